@@ -1,0 +1,29 @@
+project(
+  'pyperlstack',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments(
+    '-Wshadow',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    '-Wwrite-strings',
+    '-fstack-protector-strong',
+  ),
+  language: 'c',
+)
+
+public_includes = include_directories('include')
+plugin_install_dir = get_option('libdir') / 'pyperlstack'
+install_headers('include/pyperlstack/plugin.h', subdir: 'pyperlstack')
+
+subdir('interp-plugins')
+subdir('tests/unit')

@@ -1,0 +1,25 @@
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.runtimes import MATRIX  # noqa: E402
+from harness.target import Target  # noqa: E402
+
+
+def pytest_collection_modifyitems(items):
+    if not MATRIX:
+        items[:] = [item for item in items if not item.get_closest_marker("matrix")]
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts targets that end with the test."""
+    started = []
+
+    def start_target(*command, **options):
+        started.append(Target(command, tmp_path, **options))
+        return started[-1]
+
+    yield start_target
+    for target in reversed(started):
+        target.end()

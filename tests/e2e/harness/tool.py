@@ -1,0 +1,73 @@
+"""Runs the pyperlstack under test."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+TARGETS = ROOT / "tests" / "targets"
+BUILD = Path(os.environ.get("PYPERLSTACK_BUILD", ROOT / "build")).resolve()
+PROGRAM = BUILD / "src" / "pyperlstack"
+
+# Only a guard against a test that would hang for ever; nothing passes by being fast.
+PATIENCE = 120
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def snapshots(self):
+        return [json.loads(line) for line in self.stdout.split("\n") if line]
+
+
+def environment(**extra):
+    """The caller's environment, less what would change the output or reach the network."""
+    unwanted = ("DEBUGINFOD_URLS", "NO_COLOR")
+    return {key: value for key, value in os.environ.items() if key not in unwanted} | extra
+
+
+def run(*arguments, status=0, program=PROGRAM, **options):
+    """Runs the tool and checks its exit status, unless that is None."""
+    options.setdefault("env", environment())
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    done = subprocess.run(
+        [program, *map(str, arguments)], capture_output=True, timeout=PATIENCE, **options
+    )
+    result = Result(done.returncode, done.stdout.decode(), done.stderr.decode())
+    assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr, result.stderr
+    assert status in (None, result.status), f"status {result.status}: {result.stderr}"
+    return result
+
+
+def snapshot(operand, *arguments, **options):
+    """The JSON snapshot of one target."""
+    (only,) = run("--json", *arguments, operand, **options).snapshots
+    return only
+
+
+def thread_of(process, tid):
+    (thread,) = [thread for thread in process["threads"] if thread["tid"] == tid]
+    return thread
+
+
+def frames_of(thread, *kinds):
+    return [frame for frame in thread["frames"] if frame["kind"] in kinds]
+
+
+def functions_of(thread, *kinds):
+    """The names of the frames, innermost first; None where a frame has none."""
+    frames = frames_of(thread, *kinds) if kinds else thread["frames"]
+    return [frame.get("function") for frame in frames]
+
+
+def in_order(wanted, found):
+    """Whether all of `wanted` occurs in `found`, in that order."""
+    rest = iter(found)
+    return all(item in rest for item in wanted)
