@@ -25,5 +25,6 @@ public_includes = include_directories('include')
 plugin_install_dir = get_option('libdir') / 'pyperlstack'
 install_headers('include/pyperlstack/plugin.h', subdir: 'pyperlstack')
 
+subdir('src')
 subdir('interp-plugins')
 subdir('tests/unit')

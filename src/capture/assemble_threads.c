@@ -1,0 +1,116 @@
+#include "capture/assemble_threads.h"
+
+#include "capture/native_frames.h"
+#include "capture/script_frames.h"
+
+static const char *limit_reason(struct assembly *assembly)
+{
+    return arena_format(assembly->arena, "the limit of %zu frames was reached (--max-frames)",
+                        assembly->capture->options->max_frames);
+}
+
+static frame_array merge_frames(struct assembly *assembly, const struct thread_findings *found)
+{
+    const size_t native_count = found->native.frames.count;
+    const size_t segment_count = found->segments.count;
+    AUTO_ARENA struct arena scratch = {0};
+    struct extent *extents = ARENA_NEW_ARRAY(&scratch, struct extent, native_count);
+    struct anchor *anchors = ARENA_NEW_ARRAY(&scratch, struct anchor, segment_count);
+    struct placement *placements = ARENA_NEW_ARRAY(&scratch, struct placement, segment_count);
+    for (size_t i = 0; i < native_count; i++) {
+        const struct pps_native_frame *frame = found->native.frames.items[i];
+        extents[i] = (struct extent){frame->sp, frame->stack_end};
+    }
+    for (size_t i = 0; i < segment_count; i++)
+        anchors[i] = found->segments.items[i]->anchor;
+    merge_segments(extents, native_count, anchors, segment_count, placements);
+
+    frame_array frames = {0};
+    ARRAY_RESERVE(assembly->arena, &frames, native_count + found->tally.count);
+    size_t next = 0;
+    for (size_t i = 0; i < native_count; i++) {
+        for (; next < segment_count && placements[next].frame == i; next++)
+            script_frames_append(assembly, found->segments.items[placements[next].segment], 0,
+                                 &frames);
+        native_frames_append(assembly, native_frame_of(found->native.frames.items[i]), &frames);
+    }
+    for (; next < segment_count; next++)
+        script_frames_append(assembly, found->segments.items[placements[next].segment],
+                             FRAME_UNPLACED, &frames);
+    return frames;
+}
+
+static struct wait *convert_wait(struct assembly *assembly, const struct pps_wait *given)
+{
+    struct wait *wait = ARENA_NEW(assembly->arena, struct wait);
+    *wait = (struct wait){
+        .kind = assembly_text(assembly, given->kind),
+        .object = assembly_text(assembly, given->object),
+        .address = given->address,
+        .owner_state = given->owner_state == PPS_OWNER_EXITED   ? "exited"
+                       : given->owner_state == PPS_OWNER_FORKED ? "forked"
+                                                                : NULL,
+        .taken = {.file = assembly_text(assembly, given->taken_file), .line = given->taken_line},
+        .inferred = given->inferred,
+        .timed = given->timed,
+    };
+    if (given->owner_state == PPS_OWNER_THREAD && given->owner)
+        *ARRAY_ADD(assembly->arena, &wait->on) =
+            (struct party){assembly->snapshot->pid, given->owner->tid};
+    return wait;
+}
+
+static struct thread convert_thread(struct assembly *assembly, const struct thread_findings *found)
+{
+    const struct target_thread *source = found->source;
+    const char *cut = source->no_registers ? source->no_registers : found->native.truncated;
+    struct thread thread = {
+        .tid = source->tid,
+        .inner_tid = source->inner_tid == source->tid ? 0 : source->inner_tid,
+        .name = assembly_text(assembly, found->name ? found->name : source->name),
+        .state = source->state,
+        .wait = found->wait ? convert_wait(assembly, found->wait) : NULL,
+        .frames = merge_frames(assembly, found),
+        .truncated = cut && *cut ? assembly_text(assembly, cut) : NULL,
+    };
+    ARRAY_EACH (flag, &found->flags)
+        *ARRAY_ADD(assembly->arena, &thread.flags) = assembly_text(assembly, *flag);
+    if (source->moved && thread.frames.count)
+        *ARRAY_ADD(assembly->arena, &thread.flags) = THREAD_FLAG_TORN;
+
+    const size_t limit = assembly->capture->options->max_frames;
+    if (found->native.hit_limit || found->tally.hit_limit || thread.frames.count > limit) {
+        thread.frames.count = MIN(thread.frames.count, limit);
+        thread.truncated = limit_reason(assembly);
+    }
+    return thread;
+}
+
+static struct task convert_task(struct assembly *assembly, const struct pps_stack *found)
+{
+    struct task task = {
+        .id = found->task_id,
+        .name = assembly_text(assembly, found->task_name),
+        .truncated = found->tally->hit_limit ? limit_reason(assembly) : NULL,
+    };
+    ARRAY_RESERVE(assembly->arena, &task.frames, found->frames.count);
+    script_frames_append(assembly, found, 0, &task.frames);
+    ARRAY_EACH (id, &found->awaiters)
+        *ARRAY_ADD(assembly->arena, &task.awaited_by) = *id;
+    return task;
+}
+
+void assemble_threads(struct assembly *assembly)
+{
+    const struct findings *findings = &assembly->capture->findings;
+    struct snapshot *snapshot = assembly->snapshot;
+    native_frames_prepare(assembly);
+    ARRAY_RESERVE(assembly->arena, &snapshot->threads, findings->threads.count);
+    ARRAY_EACH (found, &findings->threads) {
+        if ((*found)->public.selected && !(*found)->source->gone)
+            *ARRAY_ADD(assembly->arena, &snapshot->threads) = convert_thread(assembly, *found);
+    }
+    ARRAY_RESERVE(assembly->arena, &snapshot->tasks, findings->tasks.count);
+    ARRAY_EACH (found, &findings->tasks)
+        *ARRAY_ADD(assembly->arena, &snapshot->tasks) = convert_task(assembly, *found);
+}

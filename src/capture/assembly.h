@@ -1,0 +1,31 @@
+/* The state of turning findings into a snapshot. */
+#ifndef CAPTURE_ASSEMBLY_H
+#define CAPTURE_ASSEMBLY_H
+
+#include "base/utf8.h"
+#include "capture/capture.h"
+
+struct assembly {
+    struct capture *capture;
+    struct snapshot *snapshot;
+    struct arena *arena;   /* the snapshot's */
+    struct arena *scratch; /* ends with the findings */
+    struct table texts;
+    struct table native_frames;
+    struct table script_frames;
+    struct table source_files;
+    size_t source_bytes;
+};
+
+/* The snapshot's copy of a string, made once for each address that it is given. */
+static inline const char *assembly_text(struct assembly *assembly, const char *text)
+{
+    if (!text)
+        return NULL;
+    void **cell = table_cell(&assembly->texts, assembly->scratch, 0, (uintptr_t)text);
+    if (!*cell)
+        *cell = (void *)utf8_repair(assembly->arena, text);
+    return *cell;
+}
+
+#endif

@@ -1,0 +1,206 @@
+#include "capture/capture.h"
+
+#include "capture/assemble.h"
+#include "capture/watchdog.h"
+
+enum {
+    MOST_ATTEMPTS = 4,
+    HOLD_SHARE_OF_TIMEOUT = 5,
+};
+
+#define SHORTEST_HOLD_LIMIT (2 * SECOND)
+/* Lets a thread get out of the state that spoilt the last attempt. */
+#define TIME_BETWEEN_ATTEMPTS (200 * MICROSECOND)
+
+struct capture *capture_create(const struct capture_options *options, struct target *target,
+                               struct elf_cache *files, uint64_t disabled_plugins)
+{
+    struct capture *capture = allocate_or_die(sizeof *capture);
+    capture->options = options;
+    capture->target = target;
+    capture->modules =
+        (struct modules){.target = target, .search = &options->search, .cache = files};
+    capture->plugins = (struct plugin_host){
+        .set = &options->plugins,
+        .disabled = disabled_plugins,
+        .modules = &capture->modules,
+        .findings = &capture->findings,
+        .wants = (options->locals ? PPS_WANT_LOCALS : 0) | (options->source ? PPS_WANT_SOURCE : 0) |
+                 (options->tasks ? PPS_WANT_TASKS : 0),
+        .max_frames = options->max_frames,
+        .running = &watchdog_signs()->running_plugin,
+    };
+    return capture;
+}
+
+void capture_destroy(struct capture *capture)
+{
+    if (!capture)
+        return;
+    arena_free(&capture->findings.arena);
+    unwinder_destroy(capture->unwinder);
+    plugin_host_free(&capture->plugins);
+    modules_free(&capture->modules);
+    target_close(capture->target);
+    free(capture);
+}
+
+/* The plugins are told to give up well before the watchdog would take their results along. */
+static void give_plugins_time(struct capture *capture)
+{
+    const nanoseconds now = clock_now();
+    capture->plugins.deadline = now + (watchdog_signs()->deadline - now) * 2 / 3;
+}
+
+static bool is_selected(const struct thread_selection *selection,
+                        const struct target_thread *thread)
+{
+    bool selected = selection->count == 0;
+    for (size_t i = 0; i < selection->count; i++)
+        selected |= range_holds(&selection->ranges[i], thread->tid, thread->inner_tid);
+    return selected;
+}
+
+static void list_new_threads(struct capture *capture)
+{
+    struct findings *findings = &capture->findings;
+    while (findings->threads.count < capture->target->threads.count) {
+        struct thread_findings *thread = ARENA_NEW(&findings->arena, struct thread_findings);
+        thread->source = capture->target->threads.items[findings->threads.count];
+        thread->public.selected = is_selected(&capture->selection, thread->source);
+        *ARRAY_ADD(&findings->arena, &findings->threads) = thread;
+    }
+}
+
+static void unwind_thread(struct capture *capture, struct thread_findings *thread)
+{
+    const struct target_thread *source = thread->source;
+    thread->unwound = thread->public.selected && source->registers.known && !source->gone;
+    thread->native = thread->unwound
+                         ? unwind(capture->unwinder, &capture->findings.arena, &source->registers)
+                         : (struct native_stack){0};
+}
+
+/* Done before the hold, to keep it out of the pause. A sleeper that needs all its registers to be
+ * sure of its stack is stopped after all, if it would not notice. */
+static void unwind_sleepers(struct capture *capture)
+{
+    list_new_threads(capture);
+    ARRAY_EACH (each, &capture->findings.threads) {
+        struct thread_findings *thread = *each;
+        struct target_thread *source = thread->source;
+        if (source->will_stop)
+            continue;
+        unwind_thread(capture, thread);
+        if (source->may_stop && (thread->native.truncated || thread->native.has_guesses)) {
+            source->will_stop = true;
+            thread->unwound = false;
+        }
+    }
+}
+
+static void publish(struct thread_findings *thread)
+{
+    const struct target_thread *source = thread->source;
+    struct pps_thread *public = &thread->public;
+    public->tid = source->tid;
+    public->inner_tid = source->inner_tid;
+    public->thread_pointer = source->thread_pointer;
+    public->syscall = source->syscall;
+    memcpy(public->syscall_arguments, source->syscall_arguments, sizeof public->syscall_arguments);
+    public->frames = thread->native.frames.items;
+    public->frame_count = thread->native.frames.count;
+    public->complete = thread->unwound && !thread->native.truncated && !thread->native.hit_limit;
+}
+
+static void while_held(void *context)
+{
+    struct capture *capture = context;
+    list_new_threads(capture);
+    ARRAY_EACH (thread, &capture->findings.threads) {
+        if (!(*thread)->unwound)
+            unwind_thread(capture, *thread);
+        publish(*thread);
+    }
+    plugin_host_walk(&capture->plugins);
+}
+
+static bool hold(struct capture *capture, struct error *error)
+{
+    struct vital_signs *signs = watchdog_signs();
+    struct target *target = capture->target;
+    const nanoseconds overall = signs->deadline;
+    const nanoseconds limit =
+        MAX(capture->options->timeout / HOLD_SHARE_OF_TIMEOUT, SHORTEST_HOLD_LIMIT);
+    if (target->is_live)
+        watchdog_set(MIN(overall, clock_now() + limit));
+    signs->holding = target->is_live;
+    give_plugins_time(capture);
+    const bool held = target->backend->hold(target, while_held, capture, error);
+    signs->holding = false;
+    watchdog_set(overall);
+    capture->longest_pause = MAX(capture->longest_pause, target->pause);
+    return held;
+}
+
+static bool attempt(struct capture *capture, int number, struct error *error)
+{
+    struct target *target = capture->target;
+    struct findings *findings = &capture->findings;
+    arena_reset(&findings->arena);
+    *findings = (struct findings){.arena = findings->arena};
+    if (!target->backend->survey(target, number ? STOP_SLEEPERS : LEAVE_SLEEPERS, error))
+        return false;
+
+    const bool modules_changed = modules_refresh(&capture->modules);
+    give_plugins_time(capture);
+    if (modules_changed) {
+        plugin_host_probe(&capture->plugins);
+        unwinder_destroy(capture->unwinder);
+        capture->unwinder =
+            unwinder_create(&capture->modules, plugin_host_stepper(&capture->plugins),
+                            capture->options->max_frames);
+    }
+    plugin_host_begin(&capture->plugins);
+    findings->may_retry = target->is_live && number + 1 < MOST_ATTEMPTS;
+    unwind_sleepers(capture);
+    if (!hold(capture, error))
+        return false;
+    target->backend->verify(target);
+    return true;
+}
+
+static bool is_worth_retrying(const struct capture *capture, int number)
+{
+    bool spoilt = capture->findings.wants_retry;
+    bool any_alive = false;
+    ARRAY_EACH (each, &capture->findings.threads) {
+        const struct thread_findings *thread = *each;
+        const struct target_thread *source = thread->source;
+        any_alive |= !source->gone;
+        if (!thread->public.selected || source->gone)
+            continue;
+        /* A broken stack may only mean that the mappings changed after the survey. */
+        spoilt |= source->moved || (number == 0 && thread->native.truncated && source->will_stop);
+    }
+    return capture->findings.may_retry && (spoilt || !any_alive);
+}
+
+struct snapshot *capture_take(struct capture *capture, const struct thread_selection *selection,
+                              struct arena *arena, struct error *error)
+{
+    capture->selection = *selection;
+    capture->longest_pause = 0;
+    for (int number = 0;; number++) {
+        if (!attempt(capture, number, error))
+            return NULL;
+        if (!is_worth_retrying(capture, number))
+            break;
+        const struct timespec rest = to_timespec(TIME_BETWEEN_ATTEMPTS);
+        nanosleep(&rest, NULL);
+    }
+    capture->findings.may_retry = false;
+    give_plugins_time(capture);
+    plugin_host_finish(&capture->plugins);
+    return assemble(capture, arena, error);
+}

@@ -1,0 +1,28 @@
+/* From an open target to a snapshot. This runs in the worker. */
+#ifndef CAPTURE_CAPTURE_H
+#define CAPTURE_CAPTURE_H
+
+#include "capture/request.h"
+#include "plugin/host.h"
+
+/* What is kept from one snapshot of a target to the next. */
+struct capture {
+    const struct capture_options *options;
+    struct target *target;
+    struct modules modules;
+    struct plugin_host plugins;
+    struct unwinder *unwinder;
+    struct findings findings;
+    struct thread_selection selection;
+    nanoseconds longest_pause;
+};
+
+/* Takes over the target. */
+struct capture *capture_create(const struct capture_options *options, struct target *target,
+                               struct elf_cache *files, uint64_t disabled_plugins);
+void capture_destroy(struct capture *capture);
+
+struct snapshot *capture_take(struct capture *capture, const struct thread_selection *selection,
+                              struct arena *arena, struct error *error);
+
+#endif

@@ -1,0 +1,139 @@
+#include "capture/native_frames.h"
+
+#include "capture/watchdog.h"
+#include "elf/debug_file.h"
+#include "elf/demangle.h"
+#include "elf/source_lines.h"
+#include "elf/symbols.h"
+
+struct module_queries {
+    struct module *module;
+    ARRAY(struct function_query) queries;
+};
+
+void native_frames_prepare(struct assembly *assembly)
+{
+    const struct modules *modules = &assembly->capture->modules;
+    struct arena *scratch = assembly->scratch;
+    struct table seen = {0};
+    struct table by_module = {0};
+    ARRAY(struct module_queries *) batches = {0};
+
+    ARRAY_EACH (thread, &assembly->capture->findings.threads) {
+        ARRAY_EACH (each, &(*thread)->native.frames) {
+            const struct pps_native_frame *frame = *each;
+            const uint64_t code = native_frame_code(frame);
+            void **visited = table_cell(&seen, scratch, 0, code);
+            if (*visited)
+                continue;
+            *visited = &seen;
+            const struct module_address place = modules_locate(modules, code);
+            if (!place.module || !place.module->file)
+                continue;
+
+            void **cell = table_cell(&by_module, scratch, 0, (uintptr_t)place.module);
+            struct module_queries *batch = *cell;
+            if (!batch) {
+                *cell = batch = ARENA_NEW(scratch, struct module_queries);
+                batch->module = place.module;
+                *ARRAY_ADD(scratch, &batches) = batch;
+            }
+            const uint64_t start = frame->function_start;
+            *ARRAY_ADD(scratch, &batch->queries) =
+                (struct function_query){place.in_file, start ? place.in_file - (code - start) : 0};
+        }
+    }
+
+    watchdog_signs()->reading_debug_files = true;
+    ARRAY_EACH (batch, &batches) {
+        debug_file_add_symbols(modules, (*batch)->module, true);
+        symbols_resolve((*batch)->module->file, (*batch)->queries.items, (*batch)->queries.count);
+    }
+    watchdog_signs()->reading_debug_files = false;
+}
+
+static uint32_t flags_of(const struct native_frame *native)
+{
+    return FRAME_HAS_PC | (native->hidden ? FRAME_INTERNAL : 0) |
+           (native->public.flags & PPS_NATIVE_SIGNAL ? FRAME_SIGNAL : 0) |
+           (native->provenance == FOUND_BY_FRAME_POINTER ? FRAME_BY_FRAME_POINTER : 0) |
+           (native->provenance == FOUND_BY_GUESS ? FRAME_GUESSED : 0);
+}
+
+static const char *readable_name(struct assembly *assembly, const char *symbol)
+{
+    return symbol ? assembly_text(assembly, demangle(assembly->scratch, symbol)) : NULL;
+}
+
+static struct frame describe(struct assembly *assembly, const struct native_frame *native,
+                             struct module_address place)
+{
+    const struct pps_native_frame *public = &native->public;
+    struct frame frame = {.kind = KIND_NATIVE, .pc = public->pc, .flags = flags_of(native)};
+    const uint64_t pc_in_file = place.in_file + (public->pc - native_frame_code(public));
+    const struct pps_symbol *symbol = place.module && place.module->file
+                                          ? symbols_function_at(place.module->file, place.in_file)
+                                          : NULL;
+    if (place.module)
+        frame.module = assembly_text(assembly, place.module->public.name);
+
+    if (symbol) {
+        frame.function = readable_name(assembly, symbol->name);
+        frame.offset = pc_in_file - symbol->address;
+        frame.flags |= FRAME_HAS_OFFSET;
+    } else if (native->plugin_name) {
+        frame.function = assembly_text(assembly, native->plugin_name);
+        frame.offset = public->function_start ? public->pc - public->function_start : 0;
+        frame.flags |= public->function_start ? FRAME_HAS_OFFSET : 0;
+    } else if (place.module) {
+        frame.offset = pc_in_file;
+        frame.flags |= FRAME_HAS_OFFSET;
+    }
+    return frame;
+}
+
+/* The frame itself, after those inlined into it. */
+static frame_array expand(struct assembly *assembly, const struct native_frame *native)
+{
+    const struct capture *capture = assembly->capture;
+    const struct module_address place =
+        modules_locate(&capture->modules, native_frame_code(&native->public));
+    const struct frame real = describe(assembly, native, place);
+    source_chain chain = {0};
+    if (capture->options->source) {
+        watchdog_signs()->reading_debug_files = true;
+        chain = source_lines_at(&capture->modules, place);
+        watchdog_signs()->reading_debug_files = false;
+    }
+
+    frame_array frames = {0};
+    for (size_t i = 0; i < MAX(chain.count, 1); i++) {
+        struct frame *frame = ARENA_NEW(assembly->arena, struct frame);
+        *frame = real;
+        if (i < chain.count && chain.items[i].line)
+            frame->place = (struct source_place){assembly_text(assembly, chain.items[i].file),
+                                                 chain.items[i].line, chain.items[i].column};
+        if (i + 1 < chain.count) {
+            frame->function = readable_name(assembly, chain.items[i].function);
+            frame->flags = (frame->flags & ~(uint32_t)FRAME_HAS_OFFSET) | FRAME_INLINED;
+            frame->offset = 0;
+        }
+        *ARRAY_ADD(assembly->scratch, &frames) = frame;
+    }
+    return frames;
+}
+
+void native_frames_append(struct assembly *assembly, const struct native_frame *native,
+                          frame_array *frames)
+{
+    const uint64_t variant = hash_mix(hash_mix(hash_mix(0, flags_of(native)), native->public.flags),
+                                      (uintptr_t)native->plugin_name);
+    void **cell =
+        table_cell(&assembly->native_frames, assembly->scratch, variant, native->public.pc);
+    if (!*cell) {
+        const frame_array expanded = expand(assembly, native);
+        *cell = arena_copy(assembly->scratch, &expanded, sizeof expanded);
+    }
+    ARRAY_EACH (frame, (const frame_array *)*cell)
+        *ARRAY_ADD(assembly->arena, frames) = *frame;
+}

@@ -1,0 +1,43 @@
+/* What to capture, and how. */
+#ifndef CAPTURE_REQUEST_H
+#define CAPTURE_REQUEST_H
+
+#include "elf/modules.h"
+#include "plugin/loader.h"
+
+/* The same for every target of a run. */
+struct capture_options {
+    struct plugin_set plugins;
+    struct file_search search;
+    const char *sysroot;
+    nanoseconds timeout;
+    size_t max_frames;
+    bool never_stop;
+    bool locals;
+    bool source;
+    bool tasks;
+};
+
+enum { MOST_THREAD_RANGES = 256 };
+
+/* No ranges means every thread. */
+struct thread_selection {
+    size_t count;
+    struct thread_range {
+        pid_t first, last;
+    } ranges[MOST_THREAD_RANGES];
+};
+
+struct capture_request {
+    pid_t id;    /* of a process or a thread; 0 for a core */
+    int core_fd; /* an uncompressed core that can seek */
+    struct thread_selection selection;
+};
+
+static inline bool range_holds(const struct thread_range *range, pid_t tid, pid_t inner_tid)
+{
+    return (tid >= range->first && tid <= range->last) ||
+           (inner_tid >= range->first && inner_tid <= range->last);
+}
+
+#endif

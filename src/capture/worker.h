@@ -1,0 +1,35 @@
+/*
+ * The worker is the process that touches targets and runs plugins. Any of that can block for ever
+ * or crash, and when a tracer dies the kernel lets its target go.
+ */
+#ifndef CAPTURE_WORKER_H
+#define CAPTURE_WORKER_H
+
+#include "capture/request.h"
+#include "capture/watchdog.h"
+#include "snapshot/snapshot.h"
+
+/* What has crashed or hung a worker for this target, and is left out of the next try. */
+struct exclusions {
+    uint64_t plugins;
+    bool debug_files;
+};
+
+/* Shared memory, at the same address in both processes. They take turns, passing a byte over a
+ * socket; a core's descriptor travels with the byte. */
+struct mailbox {
+    struct vital_signs signs;
+    struct capture_request request;
+    struct exclusions exclusions;
+    struct snapshot *snapshot; /* NULL when error applies */
+    struct error error;
+    struct arena arena; /* the rest of the shared memory */
+};
+
+bool turn_pass(int socket, int fd);
+/* False when the other side is gone. *fd is -1 when none came along. */
+bool turn_await(int socket, int *fd);
+
+_Noreturn void worker_serve(struct capture_options options, struct mailbox *mailbox, int socket);
+
+#endif

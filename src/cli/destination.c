@@ -1,0 +1,91 @@
+#include "cli/destination.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define BUFFER_SIZE (64 * KIB)
+
+static int open_replacement(struct destination *destination, struct arena *arena, const char *path,
+                            const struct stat *existing)
+{
+    if (existing && access(path, W_OK) != 0)
+        return -1;
+    AUTO_FREE char *real = existing ? realpath(path, NULL) : NULL;
+    destination->replaces = arena_string(arena, real ? real : path);
+    const char *directory = path_directory(arena, destination->replaces);
+    destination->temporary = arena_format(arena, "%s/.pyperlstack-%d", directory, getpid());
+
+    const mode_t mode = existing ? S_IRUSR | S_IWUSR : DEFFILEMODE;
+    int fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    if (fd < 0) {
+        fd = open(destination->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+        destination->has_name = fd >= 0;
+    }
+    if (fd >= 0 && existing) {
+        /* Only root may keep the owner. */
+        const bool same_owner = fchown(fd, existing->st_uid, existing->st_gid) == 0;
+        fchmod(fd, existing->st_mode & (same_owner ? ACCESSPERMS : ACCESSPERMS & ~S_IRWXG));
+    }
+    return fd;
+}
+
+static int open_path(struct destination *destination, struct arena *arena, const char *path)
+{
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    const bool is_descriptor = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
+                               starts_with(path, "/proc/");
+    if (exists && (!S_ISREG(status.st_mode) || is_descriptor))
+        return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    return open_replacement(destination, arena, path, exists ? &status : NULL);
+}
+
+bool destination_open(struct destination *destination, struct arena *arena, const char *path,
+                      struct error *error)
+{
+    static char buffer[BUFFER_SIZE];
+    *destination = (struct destination){.stream = stdout, .name = "standard output"};
+    if (path) {
+        destination->name = path;
+        const int fd = open_path(destination, arena, path);
+        if (fd < 0 || !(destination->stream = fdopen(fd, "w")))
+            return FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    }
+    setvbuf(destination->stream, buffer, _IOFBF, sizeof buffer);
+    return true;
+}
+
+bool destination_flush(struct destination *destination)
+{
+    if ((fflush(destination->stream) != 0 || ferror(destination->stream)) && !destination->cause)
+        destination->cause = errno ? errno : EIO;
+    return !destination->cause;
+}
+
+static bool put_in_place(struct destination *destination)
+{
+    const int fd = fileno(destination->stream);
+    /* Some file systems report a full disk only now. */
+    if (fdatasync(fd) != 0 && errno != EINVAL)
+        return false;
+    if (!destination->has_name && linkat(AT_FDCWD, file_path_of(fd).text, AT_FDCWD,
+                                         destination->temporary, AT_SYMLINK_FOLLOW) != 0)
+        return false;
+    destination->has_name = rename(destination->temporary, destination->replaces) != 0;
+    return !destination->has_name;
+}
+
+bool destination_close(struct destination *destination, bool keep, struct error *error)
+{
+    if (destination_flush(destination) && keep && destination->replaces &&
+        !put_in_place(destination))
+        destination->cause = errno;
+    if (destination->has_name)
+        unlink(destination->temporary);
+    if (destination->stream != stdout)
+        fclose(destination->stream);
+    return !destination->cause ||
+           FAIL(error, "cannot write %s: %s", destination->name, strerror(destination->cause));
+}

@@ -1,0 +1,64 @@
+#include "cli/inspect.h"
+#include "cli/report.h"
+#include "config.h"
+
+#include <fcntl.h>
+#include <signal.h>
+
+/* A core_pattern handler is started without standard output and error, and the next files that it
+ * opened would get its messages. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            _exit(EXIT_NOTHING);
+    }
+}
+
+static enum exit_status list_plugins(const struct plugin_set *set)
+{
+    ARRAY_EACH (plugin, &set->plugins) {
+        printf("%s (%s)\n", plugin->descriptor.name, plugin->path ? plugin->path : "built in");
+        for (const char *line = plugin->descriptor.versions; line && *line;) {
+            const int length = (int)strcspn(line, "\n");
+            printf("  %.*s\n", length, line);
+            line += length + (line[length] == '\n');
+        }
+    }
+    ARRAY_EACH (problem, &set->problems)
+        complain(NULL, *problem);
+    return set->problems.count ? EXIT_INCOMPLETE : EXIT_COMPLETE;
+}
+
+static enum exit_status run(struct arena *arena, int argc, char **argv)
+{
+    struct options options;
+    struct error error;
+    if (!options_parse(&options, arena, argc, argv, &error)) {
+        complain(NULL, error.message);
+        fputs("Usage: pyperlstack [OPTION]... TARGET...   (--help says more)\n", stderr);
+        return EXIT_USAGE;
+    }
+    if (options.action == ACTION_HELP) {
+        options_print_help();
+        return EXIT_COMPLETE;
+    }
+    if (options.action == ACTION_VERSION) {
+        puts("pyperlstack " VERSION);
+        return EXIT_COMPLETE;
+    }
+    options.capture.plugins = plugins_load(arena, &options.plugin_directories);
+    if (options.action == ACTION_LIST_PLUGINS)
+        return list_plugins(&options.capture.plugins);
+    return inspect_targets(&options, arena);
+}
+
+int main(int argc, char **argv)
+{
+    fill_standard_descriptors();
+    /* A line goes out in one piece, and a file size limit is an error like a full disk. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    signal(SIGXFSZ, SIG_IGN);
+    AUTO_ARENA struct arena arena = {0};
+    return (int)run(&arena, argc, argv);
+}

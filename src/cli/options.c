@@ -1,0 +1,278 @@
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define DEFAULT_TIMEOUT (30 * SECOND)
+#define DEFAULT_MAX_UNPACKED (1024 * GIB)
+
+enum { DEFAULT_MAX_FRAMES = 1000000, LONGEST_TIMEOUT_SECONDS = 1000000, DECIMAL = 10 };
+
+/* Options with a letter go by it. */
+enum option_id {
+    OPTION_COLOR = UCHAR_MAX + 1,
+    OPTION_DEBUG_DIR,
+    OPTION_EXE,
+    OPTION_FORMAT,
+    OPTION_FRAMES,
+    OPTION_LIST_PLUGINS,
+    OPTION_MAX_FRAMES,
+    OPTION_MAX_UNPACKED,
+    OPTION_PLUGIN_DIR,
+    OPTION_SYSROOT,
+    OPTION_TASKS,
+    OPTION_TIMEOUT,
+};
+
+/* An entry without a name is a heading in --help. */
+static const struct option_spec {
+    int id;
+    const char *name;
+    const char *argument;
+    const char *help;
+} specs[] = {
+    {0, NULL, NULL, "What to show"},
+    {OPTION_FRAMES, "frames", "WHICH", "merged (default), all, script or native"},
+    {'l', "locals", NULL, "arguments and local variables; they may hold secrets"},
+    {'s', "source", NULL, "native lines and inlined calls; source text of scripts"},
+    {OPTION_TASKS, "tasks", NULL, "suspended asyncio tasks and greenlets"},
+
+    {0, NULL, NULL, "Output"},
+    {OPTION_FORMAT, "format", "FORMAT", "text (default) or json"},
+    {'j', "json", NULL, "the same as --format json"},
+    {'o', "output", "FILE", "write to FILE, replacing it only on success"},
+    {OPTION_COLOR, "color", "WHEN", "auto (default), always or never"},
+
+    {0, NULL, NULL, "Finding files"},
+    {OPTION_EXE, "exe", "FILE", "the program that a core is of"},
+    {OPTION_SYSROOT, "sysroot", "DIR", "a copy of the root that a core's process had"},
+    {OPTION_DEBUG_DIR, "debug-dir", "DIR", "more debug files and .build-id trees"},
+    {OPTION_PLUGIN_DIR, "plugin-dir", "DIR", "more plugins"},
+
+    {0, NULL, NULL, "Limits"},
+    {'F', "no-stop", NULL, "never stop the target; running threads may be torn"},
+    {OPTION_TIMEOUT, "timeout", "SECONDS", "for each snapshot (30)"},
+    {OPTION_MAX_FRAMES, "max-frames", "N", "for each thread (1000000)"},
+    {OPTION_MAX_UNPACKED, "max-unpacked", "SIZE", "for a compressed or piped core (1T)"},
+
+    {0, NULL, NULL, "About"},
+    {OPTION_LIST_PLUGINS, "list-plugins", NULL, "each plugin, and the versions that it reads"},
+    {'h', "help", NULL, "this text"},
+    {'V', "version", NULL, "the version"},
+};
+
+static bool has_letter(const struct option_spec *spec)
+{
+    return spec->id <= UCHAR_MAX;
+}
+
+void options_print_help(void)
+{
+    enum { HELP_COLUMN = 28 };
+    puts("Usage: pyperlstack [OPTION]... TARGET...\n"
+         "Print every thread's native, Python, Perl and JavaScript frames as one stack.\n"
+         "\n"
+         "A TARGET is a pid, a thread id, /proc/PID, a core file (compressed or not), or\n"
+         "- for standard input. TARGET/1,2,7-9 selects threads by id.");
+    for (const struct option_spec *spec = specs; spec < specs + COUNT_OF(specs); spec++) {
+        if (!spec->name) {
+            printf("\n%s:\n", spec->help);
+            continue;
+        }
+        int width = has_letter(spec) ? printf("  -%c, ", spec->id) : printf("      ");
+        width += printf("--%s %s", spec->name, spec->argument ? spec->argument : "");
+        printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", spec->help);
+    }
+    puts("\nExit status: 0 complete, 1 something is missing, 2 nothing could be read,\n"
+         "64 usage. See pyperlstack(1).");
+}
+
+/* One option as it was given. */
+struct given {
+    const struct option_spec *spec;
+    const char *value;
+    struct error *error;
+};
+
+static bool reject(const struct given *given, const char *expected)
+{
+    return FAIL(given->error, "--%s takes %s, not '%s'", given->spec->name, expected, given->value);
+}
+
+/* The choices are separated by ", "; the index of the chosen one is its enum's value. */
+static bool take_choice(const struct given *given, const char *choices, unsigned *index)
+{
+    const char *choice = choices;
+    for (*index = 0; *choice; ++*index) {
+        const size_t length = strcspn(choice, ",");
+        if (length == strlen(given->value) && strncmp(choice, given->value, length) == 0)
+            return true;
+        choice += length + strspn(choice + length, ", ");
+    }
+    return FAIL(given->error, "--%s takes one of %s, not '%s'", given->spec->name, choices,
+                given->value);
+}
+
+static bool take_count(const struct given *given, size_t *count)
+{
+    char *end;
+    errno = 0;
+    *count = strtoull(given->value, &end, DECIMAL);
+    return (isdigit((unsigned char)*given->value) && !*end && !errno && *count > 0) ||
+           reject(given, "a whole number above 0");
+}
+
+static bool take_seconds(const struct given *given, nanoseconds *time)
+{
+    char *end;
+    const double seconds = strtod(given->value, &end);
+    if (*end || !(seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS))
+        return reject(given, "a number of seconds above 0 and up to 1000000");
+    *time = (nanoseconds)(seconds * (double)SECOND) + 1;
+    return true;
+}
+
+static bool take_size(const struct given *given, uint64_t *size)
+{
+    static const char units[] = "KMGT";
+    char *end;
+    errno = 0;
+    *size = strtoull(given->value, &end, DECIMAL);
+    bool valid = isdigit((unsigned char)*given->value) && !errno && *size > 0;
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    for (const char *step = units; unit && step <= unit; step++)
+        valid &= !__builtin_mul_overflow(*size, KIB, size);
+    return (valid && !end[unit != NULL]) || reject(given, "a size such as 500M, 64G or 2T");
+}
+
+static bool check_path(const struct given *given, mode_t type)
+{
+    struct stat status;
+    if (stat(given->value, &status) != 0)
+        return FAIL(given->error, "--%s %s: %s", given->spec->name, given->value, strerror(errno));
+    return (status.st_mode & S_IFMT) == type ||
+           reject(given, type == S_IFDIR ? "a directory" : "a regular file");
+}
+
+static bool apply(struct options *options, struct arena *arena, const struct given *given)
+{
+    struct capture_options *capture = &options->capture;
+    switch (given->spec->id) {
+    case OPTION_FRAMES:
+        return take_choice(given, "merged, all, script, native", &options->view);
+    case 'l':
+        return capture->locals = true;
+    case 's':
+        return capture->source = capture->search.fetch_debug_files = true;
+    case OPTION_TASKS:
+        return capture->tasks = true;
+    case OPTION_FORMAT:
+        return take_choice(given, "text, json", &options->format);
+    case 'j':
+        options->format = FORMAT_JSON;
+        return true;
+    case 'o':
+        options->output_path = strcmp(given->value, "-") == 0 ? NULL : given->value;
+        return *given->value || reject(given, "a file name");
+    case OPTION_COLOR:
+        return take_choice(given, "auto, always, never", &options->colour);
+    case OPTION_EXE:
+        capture->search.program = given->value;
+        return check_path(given, S_IFREG);
+    case OPTION_SYSROOT:
+        capture->sysroot = given->value;
+        return check_path(given, S_IFDIR);
+    case OPTION_DEBUG_DIR:
+        *ARRAY_ADD(arena, &capture->search.debug_directories) = given->value;
+        return check_path(given, S_IFDIR);
+    case OPTION_PLUGIN_DIR:
+        *ARRAY_ADD(arena, &options->plugin_directories) = given->value;
+        return check_path(given, S_IFDIR);
+    case 'F':
+        return capture->never_stop = true;
+    case OPTION_TIMEOUT:
+        return take_seconds(given, &capture->timeout);
+    case OPTION_MAX_FRAMES:
+        return take_count(given, &capture->max_frames);
+    case OPTION_MAX_UNPACKED:
+        return take_size(given, &options->max_unpacked);
+    case OPTION_LIST_PLUGINS:
+        options->action = ACTION_LIST_PLUGINS;
+        return true;
+    case 'V':
+        options->action = ACTION_VERSION;
+        return true;
+    default:
+        options->action = ACTION_HELP;
+        return true;
+    }
+}
+
+static const struct option_spec *spec_of(int id)
+{
+    for (size_t i = 0; i < COUNT_OF(specs); i++) {
+        if (specs[i].name && specs[i].id == id)
+            return &specs[i];
+    }
+    return NULL;
+}
+
+struct getopt_tables {
+    struct option words[COUNT_OF(specs) + 1];
+    char letters[2 * COUNT_OF(specs) + sizeof "-:"];
+};
+
+static void fill_tables(struct getopt_tables *tables)
+{
+    struct option *word = tables->words;
+    /* Operands are returned in their turn, as option 1, so options may follow them. */
+    char *letter = stpcpy(tables->letters, "-:");
+    for (const struct option_spec *spec = specs; spec < specs + COUNT_OF(specs); spec++) {
+        if (!spec->name)
+            continue;
+        *word++ = (struct option){spec->name, spec->argument ? required_argument : no_argument,
+                                  NULL, spec->id};
+        if (has_letter(spec)) {
+            *letter++ = (char)spec->id;
+            letter = stpcpy(letter, spec->argument ? ":" : "");
+        }
+    }
+}
+
+static bool reject_option(int result, const char *word, struct error *error)
+{
+    const struct option_spec *spec = spec_of(optopt);
+    if (spec && result == ':')
+        return FAIL(error, "--%s needs a value, %s", spec->name, spec->argument);
+    if (spec)
+        return FAIL(error, "--%s takes no value", spec->name);
+    return optopt ? FAIL(error, "unknown option -%c", optopt)
+                  : FAIL(error, "unknown or ambiguous option %s", word);
+}
+
+bool options_parse(struct options *options, struct arena *arena, int argc, char **argv,
+                   struct error *error)
+{
+    enum { OPERAND = 1 };
+    *options = (struct options){
+        .capture = {.timeout = DEFAULT_TIMEOUT, .max_frames = DEFAULT_MAX_FRAMES},
+        .max_unpacked = DEFAULT_MAX_UNPACKED,
+    };
+    struct getopt_tables tables = {0};
+    fill_tables(&tables);
+    for (int id; (id = getopt_long(argc, argv, tables.letters, tables.words, NULL)) != -1;) {
+        if (id == OPERAND)
+            *ARRAY_ADD(arena, &options->operands) = optarg;
+        else if (!spec_of(id))
+            return reject_option(id, argv[optind - 1], error);
+        else if (!apply(options, arena, &(struct given){spec_of(id), optarg, error}))
+            return false;
+    }
+    while (optind < argc)
+        *ARRAY_ADD(arena, &options->operands) = argv[optind++];
+    return options->action != ACTION_INSPECT || options->operands.count ||
+           FAIL(error, "name a process or a core file");
+}

@@ -1,0 +1,29 @@
+/* Where the snapshots and the failures of a run end up, and the exit status that they add up to. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "cli/destination.h"
+#include "cli/options.h"
+#include "format/pen.h"
+
+struct report {
+    const struct options *options;
+    struct destination destination;
+    struct pen pen;
+    size_t snapshots;
+    bool incomplete;
+};
+
+bool report_open(struct report *report, const struct options *options, struct arena *arena,
+                 struct error *error);
+/* subject names the target in messages. */
+void report_snapshot(struct report *report, const char *subject, const struct snapshot *snapshot);
+void report_failure(struct report *report, const char *subject, const char *message);
+/* False once there is no point in going on. */
+bool report_is_writable(const struct report *report);
+enum exit_status report_close(struct report *report);
+
+/* A line on standard error. subject may be NULL. */
+void complain(const char *subject, const char *message);
+
+#endif

@@ -1,0 +1,202 @@
+#include "elf/binary_file.h"
+
+#include "base/file.h"
+#include "elf/build_id_store.h"
+
+#include <fcntl.h>
+
+#define LARGEST_IMAGE (1 * GIB)
+
+struct search {
+    struct modules *modules;
+    struct module *module;
+    const unsigned char *page;
+    const char *refusal; /* why the first file that was found is not the one */
+};
+
+/* Section headers are not loaded, so what lies at their offset is something else. */
+static struct elf_file *open_without_sections(unsigned char *image, size_t size)
+{
+    Elf64_Ehdr *header = (Elf64_Ehdr *)image;
+    header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+    return elf_file_from_image(image, size);
+}
+
+bool binary_header_read(struct arena *arena, struct module *module,
+                        const unsigned char page[CACHE_PAGE_SIZE])
+{
+    struct elf_file *header = open_without_sections(
+        memcpy(allocate_or_die(CACHE_PAGE_SIZE), page, CACHE_PAGE_SIZE), CACHE_PAGE_SIZE);
+    if (!header)
+        return false;
+    module->segments = (struct segments){
+        .items = (const void *)arena_copy(arena, header->segments.items,
+                                          header->segments.count * sizeof(Elf64_Phdr)),
+        .count = header->segments.count,
+    };
+    module->build_id = arena_string(arena, header->build_id);
+    elf_file_close(header);
+    return true;
+}
+
+/* The weakest check: whether the file's segments would give the mappings that the target has. */
+static bool fits_mappings(const struct search *search, const struct elf_file *file)
+{
+    const Elf64_Phdr *first = segment_of_type(file->segments, PT_LOAD);
+    if (!first)
+        return false;
+    const uint64_t bias = search->module->public.start - (first->p_vaddr - first->p_offset);
+    for (size_t i = 0; i < file->segments.count; i++) {
+        const Elf64_Phdr *segment = &file->segments.items[i];
+        if (segment->p_type != PT_LOAD || !segment->p_filesz)
+            continue;
+        const uint64_t last = bias + segment->p_vaddr + segment->p_filesz - 1;
+        const struct mapping *mapping = mapping_at(&search->modules->target->mappings, last);
+        if (!mapping || strcmp(mapping->path, search->module->public.path) != 0 ||
+            mapping->range.file_offset + (last - mapping->range.start) !=
+                segment->p_offset + segment->p_filesz - 1)
+            return false;
+    }
+    return true;
+}
+
+static const char *objection_to(const struct search *search, const struct elf_file *file)
+{
+    if (!file)
+        return "is not an ELF file for this CPU";
+    if (search->module->build_id) {
+        if (!same_text(file->build_id, search->module->build_id))
+            return arena_format(&search->modules->arena, "is another build (build-id %s)",
+                                file->build_id ? file->build_id : "none");
+        /* A debug file has the build-id, but none of the code. */
+        const Elf64_Phdr *first = segment_of_type(file->segments, PT_LOAD);
+        const struct segments loaded = search->module->segments;
+        const bool whole =
+            first && file->segments.count == loaded.count &&
+            memcmp(file->segments.items, loaded.items, loaded.count * sizeof *loaded.items) == 0;
+        return whole ? NULL : "has the right build-id but not the code (a debug file?)";
+    }
+    if (search->page)
+        return memcmp(file->bytes, search->page, MIN(file->size, CACHE_PAGE_SIZE)) == 0
+                   ? NULL
+                   : "is another build (its headers differ)";
+    return fits_mappings(search, file) ? NULL : "is another build (its segments differ)";
+}
+
+/* Takes over fd. */
+static bool try_file(struct search *search, int fd, const char *path)
+{
+    AUTO_CLOSE int candidate = fd;
+    if (candidate < 0)
+        return false;
+    struct elf_file *file = elf_cache_open(search->modules->cache, candidate);
+    const char *objection = objection_to(search, file);
+    if (!objection)
+        search->module->file = file;
+    else if (!search->refusal)
+        search->refusal = arena_format(&search->modules->arena, "%s %s", path, objection);
+    return !objection;
+}
+
+static bool try_stored_file(void *context, int fd, const char *path)
+{
+    return try_file(context, fd, path);
+}
+
+/* For the vdso, and for a deleted file that only root could open. */
+static bool try_memory(struct search *search)
+{
+    struct module *module = search->module;
+    uint64_t size = CACHE_PAGE_SIZE;
+    for (size_t i = 0; i < module->segments.count; i++) {
+        const Elf64_Phdr *segment = &module->segments.items[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (!fits_within(segment->p_offset, segment->p_filesz, LARGEST_IMAGE))
+            return false;
+        size = MAX(size, segment->p_offset + segment->p_filesz);
+    }
+
+    unsigned char *image = allocate_or_die(size);
+    for (size_t i = 0; i < module->segments.count; i++) {
+        const Elf64_Phdr *segment = &module->segments.items[i];
+        if (segment->p_type == PT_LOAD &&
+            !target_read(search->modules->target, module->bias + segment->p_vaddr,
+                         image + segment->p_offset, segment->p_filesz)) {
+            free(image);
+            return false;
+        }
+    }
+    module->file = open_without_sections(image, size);
+    if (module->file)
+        module->file->dynamic_bias = module->bias;
+    return module->file;
+}
+
+static bool try_files(struct search *search)
+{
+    struct modules *modules = search->modules;
+    struct target *target = modules->target;
+    const struct module *module = search->module;
+    const char *path = module->public.path;
+    const char *program = module->public.is_program ? modules->search->program : NULL;
+    const size_t prefix = starts_with(path, target->root_prefix) ? strlen(target->root_prefix) : 0;
+
+    if (program && try_file(search, file_open_regular(AT_FDCWD, program), program))
+        return true;
+    /* The user asked for that file, so is told even if another will do. */
+    if (search->refusal)
+        search->module->problem = (struct target_remark){
+            "file-mismatch",
+            arena_format(&modules->arena, "--exe refused: %s; the program is %s, build-id %s",
+                         search->refusal, path, module->build_id ? module->build_id : "unknown"),
+            true};
+    return try_file(search, target->backend->open_mapped(target, &module->first_mapping), path) ||
+           try_file(search, root_open(target->root, path + prefix), path) ||
+           build_id_store_find(modules, module->build_id, STORED_BINARY, try_stored_file, search) ||
+           (!target->is_live && build_id_store_fetch(modules, module->build_id, STORED_BINARY,
+                                                     try_stored_file, search));
+}
+
+static void report_missing(const struct search *search)
+{
+    struct module *module = search->module;
+    struct arena *arena = &search->modules->arena;
+    const char *id = module->build_id ? module->build_id : "unknown";
+    if (search->refusal)
+        module->problem =
+            (struct target_remark){"file-mismatch",
+                                   arena_format(arena, "refused a file for %s, build-id %s: %s",
+                                                module->public.path, id, search->refusal),
+                                   true};
+    else
+        module->problem = (struct target_remark){
+            "file-missing", arena_format(arena, "missing %s, build-id %s", module->public.path, id),
+            true};
+}
+
+void binary_file_find(struct modules *modules, struct module *module, const unsigned char *page)
+{
+    struct search search = {.modules = modules, .module = module, .page = page};
+    const bool has_file = mapping_is_file(&module->first_mapping);
+    if (!(has_file && try_files(&search)) && !(page && try_memory(&search))) {
+        if (has_file)
+            report_missing(&search);
+        return;
+    }
+
+    if (!page)
+        module->segments = module->file->segments;
+    if (module->build_id || module->file->image)
+        return;
+    if (page)
+        module->build_id = module->file->build_id;
+    if (!modules->target->is_live && !module->problem.message)
+        module->problem = (struct target_remark){
+            "file-unverified",
+            arena_format(
+                &modules->arena,
+                "the core holds no build-id for %s, so the file was checked only by its %s",
+                module->public.path, page ? "first page" : "layout"),
+            !page};
+}

@@ -1,0 +1,31 @@
+/* The dynamic symbols, found as the loader finds them, so that no section header is needed. */
+#ifndef ELF_EXPORTS_H
+#define ELF_EXPORTS_H
+
+#include "elf/elf_file.h"
+
+struct symbol_table {
+    const Elf64_Sym *symbols;
+    size_t count;
+    const char *names; /* ends in a NUL */
+    size_t names_size;
+};
+
+struct symbol_table symbol_table_from(const Elf_Data *symbols, const Elf_Data *names);
+
+static inline const char *symbol_table_name(const struct symbol_table *table,
+                                            const Elf64_Sym *symbol)
+{
+    return symbol->st_name < table->names_size ? table->names + symbol->st_name : "";
+}
+
+static inline bool symbol_is_defined(const Elf64_Sym *symbol)
+{
+    return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS &&
+           ELF64_ST_TYPE(symbol->st_info) != STT_TLS;
+}
+
+struct symbol_table exports_table(struct elf_file *file);
+const Elf64_Sym *exports_find(struct elf_file *file, const char *name);
+
+#endif

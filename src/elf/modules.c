@@ -1,0 +1,243 @@
+#include "elf/modules.h"
+
+#include "base/file.h"
+#include "elf/binary_file.h"
+
+static bool may_hold_code(const struct mapping *mapping)
+{
+    return mapping->access_unknown || (mapping->range.access & PPS_MAP_EXECUTE);
+}
+
+static bool is_backed(const struct mapping *mapping)
+{
+    return mapping_is_file(mapping) || strcmp(mapping->path, "[vdso]") == 0;
+}
+
+static void **file_cell(struct table *table, struct arena *arena, const struct mapping *mapping)
+{
+    return table_cell(table, arena, hash_mix(hash_text(mapping->path), mapping->deleted),
+                      mapping->inode);
+}
+
+static bool holds_program_headers(const struct target *target, const struct mapping *mapping)
+{
+    return target->program_headers >= mapping->range.start &&
+           target->program_headers < mapping->range.end;
+}
+
+/* The mappings that may start a module: that of offset 0 of a file with code in use. */
+static mapping_array find_starts(const struct target *target, struct arena *arena)
+{
+    struct table with_code = {0};
+    ARRAY_EACH (mapping, &target->mappings) {
+        if (is_backed(mapping) &&
+            (may_hold_code(mapping) || holds_program_headers(target, mapping)))
+            *file_cell(&with_code, arena, mapping) = mapping;
+    }
+    mapping_array starts = {0};
+    ARRAY_EACH (mapping, &target->mappings) {
+        if (is_backed(mapping) && mapping->range.file_offset == 0 &&
+            *file_cell(&with_code, arena, mapping))
+            *ARRAY_ADD(arena, &starts) = *mapping;
+    }
+    return starts;
+}
+
+/* False for an ELF file that is merely mapped, as a linker or debugger would have it. */
+static bool lay_out(const struct target *target, struct module *module)
+{
+    const Elf64_Phdr *first = segment_of_type(module->segments, PT_LOAD);
+    if (!first)
+        return false;
+    module->bias = module->public.start - (first->p_vaddr - first->p_offset);
+    bool code_in_place = false;
+    for (size_t i = 0; i < module->segments.count; i++) {
+        const Elf64_Phdr *segment = &module->segments.items[i];
+        if (segment->p_type != PT_LOAD || !segment->p_filesz)
+            continue;
+        const uint64_t start = module->bias + segment->p_vaddr;
+        const struct mapping *mapping = mapping_at(&target->mappings, start);
+        if (!mapping)
+            continue;
+        code_in_place |= (segment->p_flags & PF_X) && may_hold_code(mapping);
+        module->public.end =
+            MAX(module->public.end, roundup(start + segment->p_filesz, CACHE_PAGE_SIZE));
+    }
+    return code_in_place;
+}
+
+/* Without its header and its file, a module is the run of mappings that share its path. */
+static bool lay_out_blindly(const struct target *target, struct module *module)
+{
+    const struct mapping *end = target->mappings.items + target->mappings.count;
+    bool has_code = false;
+    for (const struct mapping *mapping = mapping_at(&target->mappings, module->public.start);
+         mapping < end && strcmp(mapping->path, module->public.path) == 0; mapping++) {
+        has_code |= (mapping->range.access & PPS_MAP_EXECUTE) != 0;
+        module->public.end = mapping->range.end;
+    }
+    module->bias = module->public.start;
+    return has_code;
+}
+
+static struct module *load_module(struct modules *modules, const struct mapping *start)
+{
+    struct module *module = ARENA_NEW(&modules->arena, struct module);
+    module->first_mapping = *start;
+    module->first_mapping.path = arena_string(&modules->arena, start->path);
+    module->public = (struct pps_module){
+        .path = module->first_mapping.path,
+        .name = path_last_component(module->first_mapping.path),
+        .start = start->range.start,
+        .end = start->range.end,
+        .is_program = holds_program_headers(modules->target, start),
+    };
+
+    unsigned char page[CACHE_PAGE_SIZE];
+    if (!target_read(modules->target, start->range.start, page, sizeof page)) {
+        binary_file_find(modules, module, NULL);
+        const bool laid_out = module->file ? lay_out(modules->target, module)
+                                           : lay_out_blindly(modules->target, module);
+        return laid_out ? module : NULL;
+    }
+    if (!binary_header_read(&modules->arena, module, page) || !lay_out(modules->target, module))
+        return NULL;
+    binary_file_find(modules, module, page);
+    return module;
+}
+
+static struct module *module_around(const struct modules *modules, uint64_t address)
+{
+    size_t low = 0;
+    size_t high = modules->list.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (address < modules->list.items[middle]->public.start)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    struct module *below = low ? modules->list.items[low - 1] : NULL;
+    return below && address < below->public.end ? below : NULL;
+}
+
+static void attach_mappings(struct modules *modules, struct arena *scratch)
+{
+    struct table by_file = {0};
+    ARRAY_EACH (module, &modules->list)
+        *file_cell(&by_file, scratch, &(*module)->first_mapping) = *module;
+
+    ARRAY_EACH (mapping, &modules->target->mappings) {
+        if (!is_backed(mapping))
+            continue;
+        struct module *module = module_around(modules, mapping->range.start);
+        if (!module || strcmp(module->public.path, mapping->path) != 0)
+            module = *file_cell(&by_file, scratch, mapping);
+        mapping->range.module = module ? &module->public : NULL;
+        if (module && mapping->access_unknown) {
+            const uint64_t first = modules_locate(modules, mapping->range.start).in_file;
+            const Elf64_Phdr *segment = segment_covering(module->segments, first);
+            const Elf64_Phdr *next =
+                segment_covering(module->segments, first + CACHE_PAGE_SIZE - 1);
+            if ((segment && (segment->p_flags & PF_X)) || (next && (next->p_flags & PF_X)))
+                mapping->range.access |= PPS_MAP_EXECUTE;
+        }
+    }
+}
+
+void modules_free(struct modules *modules)
+{
+    ARRAY_EACH (module, &modules->list) {
+        if ((*module)->file && (*module)->file->image)
+            elf_file_close((*module)->file);
+    }
+    arena_free(&modules->arena);
+    *modules = (struct modules){
+        .target = modules->target, .search = modules->search, .cache = modules->cache};
+}
+
+bool modules_refresh(struct modules *modules)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const mapping_array starts = find_starts(modules->target, &scratch);
+    uint64_t fingerprint = 1;
+    ARRAY_EACH (start, &starts)
+        fingerprint = hash_mix(hash_mix(hash_mix(fingerprint, start->range.start), start->inode),
+                               start->deleted);
+
+    const bool changed = fingerprint != modules->fingerprint;
+    if (changed) {
+        modules_free(modules);
+        modules->fingerprint = fingerprint;
+        ARRAY_EACH (start, &starts) {
+            struct module *module =
+                module_around(modules, start->range.start) ? NULL : load_module(modules, start);
+            if (!module)
+                continue;
+            *ARRAY_ADD(&modules->arena, &modules->list) = module;
+            if (module->public.is_program)
+                modules->program = module;
+        }
+    }
+    attach_mappings(modules, &scratch);
+    return changed;
+}
+
+struct module_address modules_locate(const struct modules *modules, uint64_t address)
+{
+    /* By range first: code moved to huge pages is no longer backed by its file. */
+    struct module *module = module_around(modules, address);
+    if (module &&
+        (!module->segments.count || segment_covering(module->segments, address - module->bias)))
+        return (struct module_address){module, address - module->bias};
+
+    const struct mapping *mapping = mapping_at(&modules->target->mappings, address);
+    if (!mapping || !mapping->range.module)
+        return (struct module_address){0};
+    if (module)
+        return (struct module_address){module, address - module->bias};
+
+    module = module_of(mapping->range.module);
+    const uint64_t offset = mapping->range.file_offset + (address - mapping->range.start);
+    for (size_t i = 0; i < module->segments.count; i++) {
+        const Elf64_Phdr *segment = &module->segments.items[i];
+        if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz)
+            return (struct module_address){module, segment->p_vaddr + (offset - segment->p_offset)};
+    }
+    return (struct module_address){module, offset};
+}
+
+static bool read_from_file(const struct modules *modules, uint64_t address, void *buffer,
+                           size_t size)
+{
+    const struct module_address place = modules_locate(modules, address);
+    const void *bytes = place.module && place.module->file
+                            ? elf_file_constant(place.module->file, place.in_file, size)
+                            : NULL;
+    if (bytes)
+        memcpy(buffer, bytes, size);
+    return bytes;
+}
+
+bool modules_read(const struct modules *modules, uint64_t address, void *buffer, size_t size)
+{
+    if (target_read(modules->target, address, buffer, size))
+        return true;
+    if (!fits_within(address, size, UINT64_MAX))
+        return false;
+    for (size_t done = 0, part; done < size; done += part) {
+        char *out = (char *)buffer + done;
+        part = bytes_in_page(address + done, size - done);
+        if (!target_read(modules->target, address + done, out, part) &&
+            !read_from_file(modules, address + done, out, part))
+            return false;
+    }
+    return true;
+}
+
+bool modules_read_constant(const struct modules *modules, uint64_t address, void *buffer,
+                           size_t size)
+{
+    return read_from_file(modules, address, buffer, size) ||
+           target_read(modules->target, address, buffer, size);
+}

@@ -1,0 +1,60 @@
+/* The ELF files that a target has loaded. Addresses here are the target's. */
+#ifndef ELF_MODULES_H
+#define ELF_MODULES_H
+
+#include "elf/elf_file.h"
+#include "target/target.h"
+
+/* Where to look for files besides the places that the target names. */
+struct file_search {
+    const char *program; /* --exe */
+    string_array debug_directories;
+    bool fetch_debug_files;       /* from debuginfod, if the user has named servers */
+    bool skip_debug_files;        /* they have crashed or hung an earlier attempt */
+    void (*still_fetching)(void); /* called now and then during a download */
+};
+
+struct module {
+    struct pps_module public;
+    struct mapping first_mapping;
+    struct segments segments; /* none when neither its header nor its file could be had */
+    uint64_t bias;            /* an address in the target less the same in the file */
+    const char *build_id;
+    struct elf_file *file;        /* NULL when it is missing */
+    struct target_remark problem; /* message is NULL for none */
+};
+
+struct modules {
+    struct target *target;
+    const struct file_search *search;
+    struct elf_cache *cache;
+    struct arena arena;
+    ARRAY(struct module *) list; /* in address order */
+    struct module *program;      /* may be NULL */
+    uint64_t fingerprint;
+};
+
+/* Catches up with the target's last survey. True if the modules changed, which ends the life of
+ * all earlier ones. */
+bool modules_refresh(struct modules *modules);
+void modules_free(struct modules *modules);
+
+static inline struct module *module_of(const struct pps_module *public)
+{
+    return (struct module *)public;
+}
+
+/* A place in a module, also when reached through a second mapping of its file. */
+struct module_address {
+    struct module *module; /* NULL when there is none */
+    uint64_t in_file;      /* the address that the ELF file has for it */
+};
+struct module_address modules_locate(const struct modules *modules, uint64_t address);
+
+/* Reads the target; code and constants that a core leaves out come from the modules' files. */
+bool modules_read(const struct modules *modules, uint64_t address, void *buffer, size_t size);
+/* The same, but trying the files first, which is cheaper. */
+bool modules_read_constant(const struct modules *modules, uint64_t address, void *buffer,
+                           size_t size);
+
+#endif

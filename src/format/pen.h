@@ -1,0 +1,24 @@
+/* Writing text for people. All that may come from a target goes through here, and is escaped. */
+#ifndef FORMAT_PEN_H
+#define FORMAT_PEN_H
+
+#include "format/view.h"
+
+#include <stdio.h>
+
+struct pen {
+    FILE *stream; /* NULL only measures */
+    bool colour;
+    enum frame_view view;
+};
+
+enum ink { INK_PLAIN, INK_HEADING, INK_FAINT, INK_SCRIPT, INK_PLACE, INK_DOUBT, INK_ALARM };
+
+/* These return the number of characters written. */
+size_t pen_text(const struct pen *pen, enum ink ink, const char *text);
+size_t pen_format(const struct pen *pen, enum ink ink, const char *format, ...) PRINTF_LIKE(3);
+
+void pen_spaces(const struct pen *pen, size_t count);
+void pen_newline(const struct pen *pen);
+
+#endif

@@ -1,0 +1,103 @@
+#include "format/text.h"
+
+#include "base/table.h"
+#include "format/text_frames.h"
+
+#include <inttypes.h>
+
+static void print_process(const struct pen *pen, const struct snapshot *snapshot)
+{
+    if (snapshot->from_core)
+        pen_format(pen, INK_HEADING, "core %s of ",
+                   snapshot->core_file ? snapshot->core_file : "file");
+    pen_format(pen, INK_HEADING, "%d:", snapshot->pid);
+    ARRAY_EACH (word, &snapshot->command)
+        pen_format(pen, INK_HEADING, " %s", *word);
+    ARRAY_EACH (runtime, &snapshot->runtimes) {
+        pen_text(pen, INK_PLAIN, runtime == snapshot->runtimes.items ? "   (" : ", ");
+        pen_text(pen, INK_PLAIN, runtime->name);
+        if (runtime->version)
+            pen_format(pen, INK_PLAIN, " %s", runtime->version);
+    }
+    if (snapshot->runtimes.count)
+        pen_text(pen, INK_PLAIN, ")");
+    pen_newline(pen);
+}
+
+static void print_signal(const struct pen *pen, const struct fatal_signal *signal)
+{
+    pen_newline(pen);
+    pen_format(pen, INK_ALARM, "%s in thread %d", signal->name, signal->tid);
+    if (signal->cause)
+        pen_format(pen, INK_PLAIN, ": %s", signal->cause);
+    if (signal->has_address)
+        pen_format(pen, INK_PLAIN, ", fault address 0x%" PRIx64, signal->address);
+    if (signal->has_sender)
+        pen_format(pen, INK_PLAIN, ", sent by process %d (uid %u)", signal->sender_pid,
+                   signal->sender_uid);
+    pen_newline(pen);
+}
+
+static void print_thread(const struct pen *pen, const struct thread *thread)
+{
+    pen_newline(pen);
+    pen_format(pen, INK_HEADING, "thread %d", thread->tid);
+    if (thread->inner_tid)
+        pen_format(pen, INK_HEADING, " (%d in its namespace)", thread->inner_tid);
+    if (thread->name)
+        pen_format(pen, INK_HEADING, " \"%s\"", thread->name);
+    if (thread->state)
+        pen_format(pen, INK_PLAIN, ": %s", thread->state);
+    if (thread->wait && thread->wait->object)
+        pen_format(pen, INK_PLAIN, "%s waits for %s", thread->state ? "," : ":",
+                   thread->wait->object);
+    ARRAY_EACH (flag, &thread->flags)
+        pen_format(pen, INK_DOUBT, " [%s]", *flag);
+    pen_newline(pen);
+    text_print_stack(pen, &thread->frames, thread->truncated);
+}
+
+static void print_task_name(const struct pen *pen, enum ink ink, const struct task *task,
+                            uint64_t id)
+{
+    if (task && task->name)
+        pen_format(pen, ink, "\"%s\"", task->name);
+    else
+        pen_format(pen, ink, "0x%" PRIx64, id);
+}
+
+static void print_tasks(const struct pen *pen, const struct snapshot *snapshot)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct table by_id = {0};
+    ARRAY_EACH (task, &snapshot->tasks)
+        *table_cell(&by_id, &arena, 0, task->id) = task;
+
+    ARRAY_EACH (task, &snapshot->tasks) {
+        pen_newline(pen);
+        pen_text(pen, INK_HEADING, "task ");
+        print_task_name(pen, INK_HEADING, task, task->id);
+        ARRAY_EACH (id, &task->awaited_by) {
+            pen_text(pen, INK_PLAIN, id == task->awaited_by.items ? ": awaited by " : ", ");
+            print_task_name(pen, INK_PLAIN, table_get(&by_id, 0, *id), *id);
+        }
+        pen_newline(pen);
+        text_print_stack(pen, &task->frames, task->truncated);
+    }
+}
+
+void text_print_snapshot(const struct pen *pen, const struct snapshot *snapshot)
+{
+    print_process(pen, snapshot);
+    if (snapshot->signal.name)
+        print_signal(pen, &snapshot->signal);
+    if (snapshot->notes.count)
+        pen_newline(pen);
+    ARRAY_EACH (note, &snapshot->notes) {
+        pen_format(pen, INK_DOUBT, "note: %s", note->message);
+        pen_newline(pen);
+    }
+    ARRAY_EACH (thread, &snapshot->threads)
+        print_thread(pen, thread);
+    print_tasks(pen, snapshot);
+}

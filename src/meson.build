@@ -1,0 +1,114 @@
+cpu = host_machine.cpu_family()
+
+# The way from the program to its plugins, so that an installation can be moved.
+program_dir = get_option('prefix') / get_option('bindir')
+plugins_from_program = run_command(
+  'realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to', program_dir,
+  get_option('prefix') / plugin_install_dir,
+  check: true,
+).stdout().strip()
+
+config = configuration_data()
+config.set_quoted('VERSION', meson.project_version())
+config.set_quoted('INSTALLED_PROGRAM_DIRECTORY', program_dir)
+config.set_quoted('PLUGINS_FROM_PROGRAM_DIRECTORY', plugins_from_program)
+configure_file(output: 'config.h', configuration: config)
+
+core_dependencies = [
+  dependency('libelf'),
+  dependency('libunwind-generic'),
+  dependency('threads'),
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  cc.find_library('dl', required: false),
+  cc.find_library('rt', required: false),
+]
+# These are loaded on first use (base/library.h), so only their headers are needed here.
+foreach name : ['libdw', 'libdebuginfod', 'liblz4', 'liblzma', 'libzstd', 'zlib']
+  core_dependencies += dependency(name).partial_dependency(compile_args: true, includes: true)
+endforeach
+
+core_sources = files(
+  'base/arena.c',
+  'base/compression.c',
+  'base/error.c',
+  'base/file.c',
+  'base/library.c',
+  'base/progress.c',
+  'base/table.c',
+  'base/utf8.c',
+  'capture/assemble.c',
+  'capture/assemble_threads.c',
+  'capture/capture.c',
+  'capture/native_frames.c',
+  'capture/script_frames.c',
+  'capture/supervisor.c',
+  'capture/watchdog.c',
+  'capture/worker.c',
+  'cli/destination.c',
+  'cli/inspect.c',
+  'cli/operand.c',
+  'cli/options.c',
+  'cli/report.c',
+  'elf/binary_file.c',
+  'elf/build_id_store.c',
+  'elf/debug_file.c',
+  'elf/demangle.c',
+  'elf/elf_file.c',
+  'elf/exports.c',
+  'elf/libdw.c',
+  'elf/modules.c',
+  'elf/source_lines.c',
+  'elf/symbols.c',
+  'format/json.c',
+  'format/json_writer.c',
+  'format/pen.c',
+  'format/text.c',
+  'format/text_frames.c',
+  'format/view.c',
+  'input/codec.c',
+  'input/input.c',
+  'input/scratch.c',
+  'plugin/host.c',
+  'plugin/loader.c',
+  'plugin/services_reading.c',
+  'plugin/services_reporting.c',
+  'snapshot/merge.c',
+  'snapshot/shortfalls.c',
+  'snapshot/snapshot.c',
+  'target/core.c',
+  'target/core_command.c',
+  'target/core_notes.c',
+  'target/cpu_' + cpu + '.c',
+  'target/denial.c',
+  'target/live.c',
+  'target/live_threads.c',
+  'target/mapping.c',
+  'target/page_cache.c',
+  'target/procfs.c',
+  'target/root.c',
+  'target/signals.c',
+  'target/stop_effect.c',
+  'target/target.c',
+  'target/tracer.c',
+  'unwind/cpu_' + cpu + '.c',
+  'unwind/debug_frame.c',
+  'unwind/eh_frame.c',
+  'unwind/stack_search.c',
+  'unwind/stepper.c',
+  'unwind/unwind.c',
+)
+
+core_includes = [public_includes, include_directories('.')]
+core_library = static_library(
+  'core',
+  core_sources,
+  include_directories: core_includes,
+  dependencies: core_dependencies,
+)
+core = declare_dependency(
+  link_with: core_library,
+  include_directories: core_includes,
+  dependencies: core_dependencies,
+)
+
+pyperlstack = executable('pyperlstack', 'cli/main.c', dependencies: core, install: true)

@@ -1,0 +1,61 @@
+/* All that one attempt at a snapshot learns, before it is named and merged. */
+#ifndef PLUGIN_FINDINGS_H
+#define PLUGIN_FINDINGS_H
+
+#include "snapshot/merge.h"
+#include "snapshot/snapshot.h"
+#include "unwind/unwind.h"
+
+struct script_frame {
+    struct pps_frame public;
+    local_array locals;
+};
+
+/* Counts the script frames of one thread or task against the limit. */
+struct frame_tally {
+    size_t count;
+    bool hit_limit;
+};
+
+struct pps_stack {
+    ARRAY(struct script_frame *) frames;
+    struct frame_tally *tally;
+    struct anchor anchor; /* of a segment */
+
+    uint64_t task_id;
+    const char *task_name;
+    ARRAY(uint64_t) awaiters;
+};
+
+struct thread_findings {
+    struct pps_thread public;
+    struct target_thread *source;
+    bool unwound;
+    struct native_stack native;
+    ARRAY(struct pps_stack *) segments;
+    struct frame_tally tally;
+    const char *name;
+    string_array flags;
+    struct pps_wait *wait;
+};
+
+static inline struct thread_findings *thread_findings_of(const struct pps_thread *public)
+{
+    return (struct thread_findings *)public;
+}
+
+struct remark_log {
+    ARRAY(struct target_remark) remarks;
+    struct table seen;
+};
+
+struct findings {
+    struct arena arena;
+    ARRAY(struct thread_findings *) threads;
+    ARRAY(struct pps_stack *) tasks;
+    struct remark_log log;
+    bool may_retry;
+    bool wants_retry;
+};
+
+#endif

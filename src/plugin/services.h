@@ -1,0 +1,21 @@
+/* The two halves of struct pps_host. */
+#ifndef PLUGIN_SERVICES_H
+#define PLUGIN_SERVICES_H
+
+#include "plugin/host.h"
+
+void services_add_reading(struct pps_host *services);
+void services_add_reporting(struct pps_host *services);
+
+static inline struct plugin_session *session_of(struct pps_host *services)
+{
+    return CONTAINER_OF(services, struct plugin_session, services);
+}
+
+static inline struct arena *session_arena(struct pps_host *services, enum pps_lifetime lifetime)
+{
+    struct plugin_host *host = session_of(services)->host;
+    return lifetime == PPS_FOR_TARGET ? &host->arena : &host->findings->arena;
+}
+
+#endif

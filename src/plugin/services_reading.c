@@ -1,0 +1,213 @@
+/* What a plugin may ask about the target, and its working memory. */
+#include "elf/debug_file.h"
+#include "elf/symbols.h"
+#include "plugin/services.h"
+
+enum { READS_BETWEEN_CLOCK_CHECKS = 1024, STRING_PIECE = 128 };
+
+static struct modules *modules_for(struct pps_host *services)
+{
+    return session_of(services)->host->modules;
+}
+
+static bool read_memory(struct pps_host *services, uint64_t address, void *buffer, size_t size)
+{
+    struct plugin_session *session = session_of(services);
+    if (++session->reads % READS_BETWEEN_CLOCK_CHECKS == 0 || size > CACHE_PAGE_SIZE)
+        session->out_of_time |= clock_now() > session->host->deadline;
+    return !session->out_of_time && modules_read(session->host->modules, address, buffer, size);
+}
+
+static const char *read_string(struct pps_host *services, uint64_t address, size_t limit)
+{
+    struct arena *arena = session_arena(services, PPS_FOR_SNAPSHOT);
+    char piece[STRING_PIECE];
+    for (size_t length = 0, size; length < limit; length += size) {
+        size = bytes_in_page(address + length, MIN(sizeof piece, limit - length));
+        /* A constant that comes from a file may end with its segment, short of the page. */
+        if (!read_memory(services, address + length, piece, size) &&
+            !read_memory(services, address + length, piece, size = 1))
+            return NULL;
+        const size_t used = strnlen(piece, size);
+        if (used < size) {
+            char *text = arena_allocate(arena, length + used + 1);
+            return read_memory(services, address, text, length + used) ? text : NULL;
+        }
+    }
+    return NULL;
+}
+
+static const struct pps_mapping *find_mapping(struct pps_host *services, uint64_t address)
+{
+    const struct mapping *mapping = mapping_at(&modules_for(services)->target->mappings, address);
+    return mapping ? &mapping->range : NULL;
+}
+
+static const struct pps_mapping *nth_mapping(struct pps_host *services, size_t index)
+{
+    const mapping_array *mappings = &modules_for(services)->target->mappings;
+    return index < mappings->count ? &mappings->items[index].range : NULL;
+}
+
+static const struct pps_module *nth_module(struct pps_host *services, size_t index)
+{
+    const struct modules *modules = modules_for(services);
+    const struct module *program = modules->program;
+    if (index >= modules->list.count)
+        return NULL;
+    if (program && index == 0)
+        return &program->public;
+    if (program && modules->list.items[index - 1]->public.start < program->public.start)
+        index--;
+    return &modules->list.items[index]->public;
+}
+
+static bool find_in_exports(const struct module *module, const char *name,
+                            struct pps_symbol *symbol)
+{
+    if (!module->file || !symbols_find_export(module->file, name, symbol))
+        return false;
+    symbol->address += module->bias;
+    return true;
+}
+
+static const struct pps_module *find_export(struct pps_host *services, const char *name,
+                                            struct pps_symbol *symbol)
+{
+    const struct pps_module *module;
+    for (size_t i = 0; (module = nth_module(services, i)); i++) {
+        if (find_in_exports(module_of(module), name, symbol))
+            break;
+    }
+    return module;
+}
+
+struct relay {
+    pps_symbol_visitor *visit;
+    void *context;
+    uint64_t bias;
+};
+
+static bool relay_symbol(void *context, const struct pps_symbol *symbol)
+{
+    const struct relay *relay = context;
+    return relay->visit(
+        relay->context,
+        &(struct pps_symbol){symbol->name, symbol->address + relay->bias, symbol->size});
+}
+
+static void each_symbol(struct pps_host *services, const struct pps_module *public,
+                        const char *prefix, bool exports_only, pps_symbol_visitor *visit,
+                        void *context)
+{
+    struct module *module = module_of(public);
+    if (!module->file)
+        return;
+    if (!exports_only)
+        debug_file_add_symbols(modules_for(services), module, false);
+    struct relay relay = {visit, context, module->bias};
+    symbols_each(module->file, prefix, exports_only, relay_symbol, &relay);
+}
+
+struct name_search {
+    const char *name;
+    struct pps_symbol *symbol;
+    bool found;
+};
+
+static bool take_if_named(void *context, const struct pps_symbol *symbol)
+{
+    struct name_search *search = context;
+    search->found = strcmp(symbol->name, search->name) == 0;
+    if (search->found)
+        *search->symbol = *symbol;
+    return !search->found;
+}
+
+static bool find_symbol(struct pps_host *services, const struct pps_module *module,
+                        const char *name, struct pps_symbol *symbol)
+{
+    if (find_in_exports(module_of(module), name, symbol))
+        return true;
+    struct name_search search = {.name = name, .symbol = symbol};
+    each_symbol(services, module, name, false, take_if_named, &search);
+    return search.found;
+}
+
+static bool symbol_at(struct pps_host *services, uint64_t address, struct pps_symbol *symbol)
+{
+    const struct module_address place = modules_locate(modules_for(services), address);
+    if (!place.module || !place.module->file)
+        return false;
+    debug_file_add_symbols(modules_for(services), place.module, false);
+    symbols_resolve(place.module->file, &(struct function_query){.address = place.in_file}, 1);
+    const struct pps_symbol *found = symbols_function_at(place.module->file, place.in_file);
+    if (found) {
+        *symbol = *found;
+        symbol->address += address - place.in_file;
+    }
+    return found;
+}
+
+static bool find_section(struct pps_host *services, const struct pps_module *public,
+                         const char *name, struct pps_symbol *section)
+{
+    (void)services;
+    const struct module *module = module_of(public);
+    GElf_Shdr header;
+    if (!module->file || !gelf_getshdr(elf_file_section(module->file, name), &header) ||
+        !(header.sh_flags & SHF_ALLOC))
+        return false;
+    *section = (struct pps_symbol){name, module->bias + header.sh_addr, header.sh_size};
+    return true;
+}
+
+static const char *read_file(struct pps_host *services, const char *path, size_t limit,
+                             size_t *size)
+{
+    size_t ignored;
+    return target_read_file(modules_for(services)->target,
+                            session_arena(services, PPS_FOR_SNAPSHOT), path, limit,
+                            size ? size : &ignored);
+}
+
+static void *allocate(struct pps_host *services, enum pps_lifetime lifetime, size_t size)
+{
+    return arena_allocate(session_arena(services, lifetime), size);
+}
+
+PRINTF_LIKE(3)
+static const char *format_text(struct pps_host *services, enum pps_lifetime lifetime,
+                               const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vformat(session_arena(services, lifetime), format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static void **cell(struct pps_host *services, enum pps_lifetime lifetime, const void *table,
+                   uint64_t key)
+{
+    return table_cell(&session_of(services)->cells[lifetime], session_arena(services, lifetime),
+                      (uintptr_t)table, key);
+}
+
+void services_add_reading(struct pps_host *services)
+{
+    services->read = read_memory;
+    services->read_string = read_string;
+    services->mapping_at = find_mapping;
+    services->mapping = nth_mapping;
+    services->module = nth_module;
+    services->find_export = find_export;
+    services->find_symbol = find_symbol;
+    services->each_symbol = each_symbol;
+    services->symbol_at = symbol_at;
+    services->find_section = find_section;
+    services->read_file = read_file;
+    services->allocate = allocate;
+    services->format = format_text;
+    services->cell = cell;
+}

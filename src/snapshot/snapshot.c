@@ -1,0 +1,23 @@
+#include "snapshot/snapshot.h"
+
+#include "base/utf8.h"
+
+bool frames_match(const struct frame *a, const struct frame *b)
+{
+    return a == b || (a->pc == b->pc && a->flags == b->flags && a->place.line == b->place.line &&
+                      a->place.column == b->place.column && same_text(a->function, b->function) &&
+                      same_text(a->place.file, b->place.file) && same_text(a->kind, b->kind) &&
+                      same_text(a->interpreter, b->interpreter));
+}
+
+void snapshot_remark(remark_array *remarks, struct arena *arena, const char *code,
+                     const char *format, ...)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(&scratch, format, arguments);
+    va_end(arguments);
+    const struct remark remark = {utf8_repair(arena, code), utf8_repair(arena, message)};
+    *ARRAY_ADD(arena, remarks) = remark;
+}

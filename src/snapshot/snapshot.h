@@ -1,0 +1,155 @@
+/*
+ * The result: a plain value in an arena, which refers to nothing in the target. All its text is
+ * valid UTF-8. A member that is zero or NULL does not apply. pyperlstack-json(5) describes each.
+ */
+#ifndef SNAPSHOT_SNAPSHOT_H
+#define SNAPSHOT_SNAPSHOT_H
+
+#include "base/array.h"
+
+#include <sys/types.h>
+
+enum { SNAPSHOT_SCHEMA = 1 };
+
+#define KIND_NATIVE "native"
+#define THREAD_FLAG_TORN "torn"
+
+struct source_place {
+    const char *file;
+    uint32_t line;
+    uint32_t column;
+};
+
+struct local {
+    const char *name;
+    const char *value;
+    bool is_argument;
+};
+typedef ARRAY(struct local) local_array;
+
+enum frame_flag {
+    FRAME_INTERNAL = 1 << 0,
+    FRAME_INLINED = 1 << 1,
+    FRAME_APPROXIMATE = 1 << 2,
+    FRAME_UNDECODED = 1 << 3,
+    FRAME_UNPLACED = 1 << 4,
+    FRAME_SIGNAL = 1 << 5,
+    FRAME_BY_FRAME_POINTER = 1 << 6,
+    FRAME_GUESSED = 1 << 7,
+    FRAME_HAS_PC = 1 << 8,
+    FRAME_HAS_OFFSET = 1 << 9,
+};
+
+struct frame {
+    const char *kind;
+    const char *function;
+    struct source_place place;
+    uint32_t flags;
+    const char *module;
+    uint64_t pc;
+    uint64_t offset; /* from the function's start or, without a function, in the module's file */
+    const char *tier;
+    const char *detail;
+    const char *interpreter;
+    const char *source_line;
+    struct source_place original;
+    local_array locals;
+};
+
+/* Innermost first. Equal frames may be one object. */
+typedef ARRAY(const struct frame *) frame_array;
+
+struct party {
+    pid_t pid;
+    pid_t tid;
+};
+typedef ARRAY(struct party) party_array;
+
+struct wait {
+    const char *syscall;
+    const char *kind;
+    const char *object;
+    uint64_t address;
+    party_array on;
+    const char *owner_state;
+    struct source_place taken;
+    bool inferred;
+    bool timed;
+};
+
+struct thread {
+    pid_t tid;
+    pid_t inner_tid;
+    const char *name;
+    const char *state;
+    string_array flags;
+    struct wait *wait;
+    frame_array frames;
+    const char *truncated;
+};
+
+struct task {
+    uint64_t id;
+    const char *name;
+    frame_array frames;
+    ARRAY(uint64_t) awaited_by;
+    const char *truncated;
+};
+
+struct runtime {
+    const char *name;
+    const char *version;
+};
+
+struct loaded_module {
+    const char *path;
+    uint64_t base;
+    const char *build_id;
+};
+
+struct fatal_signal {
+    const char *name;
+    const char *cause;
+    pid_t tid;
+    bool has_address;
+    uint64_t address;
+    bool has_sender;
+    pid_t sender_pid;
+    uid_t sender_uid;
+};
+
+struct remark {
+    const char *code;
+    const char *message;
+};
+typedef ARRAY(struct remark) remark_array;
+
+struct snapshot {
+    pid_t pid;
+    const char *host;
+    const char *time;
+    bool from_core;
+    const char *core_file;
+    string_array command;
+    ARRAY(struct runtime) runtimes;
+    ARRAY(struct loaded_module) modules;
+    ARRAY(struct thread) threads;
+    ARRAY(struct task) tasks;
+    struct fatal_signal signal;
+    uint64_t pause_us;
+    remark_array warnings; /* any of these means that something is missing */
+    remark_array notes;
+};
+
+static inline bool frame_is_native(const struct frame *frame)
+{
+    return strcmp(frame->kind, KIND_NATIVE) == 0;
+}
+
+/* Whether two frames are the same call from the same place, whatever their variables hold. */
+bool frames_match(const struct frame *a, const struct frame *b);
+
+void snapshot_remark(remark_array *remarks, struct arena *arena, const char *code,
+                     const char *format, ...) PRINTF_LIKE(4);
+
+#endif

@@ -1,0 +1,132 @@
+#include "target/core_notes.h"
+
+#include "target/cpu.h"
+
+#include <signal.h>
+#include <sys/procfs.h>
+
+struct file_table_header {
+    uint64_t count, page_size;
+};
+
+struct file_table_entry {
+    uint64_t start, end, page_offset;
+};
+
+static void read_thread(struct target *target, const char *bytes, size_t size)
+{
+    struct elf_prstatus status;
+    struct user_regs_struct raw;
+    _Static_assert(sizeof raw == sizeof status.pr_reg, "a core holds what ptrace gives");
+    if (size != sizeof status)
+        return;
+    memcpy(&status, bytes, size);
+    memcpy(&raw, &status.pr_reg, sizeof raw);
+
+    struct target_thread *thread = ARENA_NEW(&target->arena, struct target_thread);
+    thread->tid = thread->inner_tid = status.pr_pid;
+    cpu_take_registers(thread, &raw);
+    /* The thread that got the signal comes first. gcore reports the SIGSTOP of its own attach. */
+    if (!target->threads.count && status.pr_cursig > 0 && status.pr_cursig != SIGSTOP)
+        target->signal = (struct target_signal){.number = status.pr_cursig, .tid = thread->tid};
+    *ARRAY_ADD(&target->arena, &target->threads) = thread;
+}
+
+static bool is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGTRAP;
+}
+
+static void read_signal(struct target *target, const char *bytes, size_t size)
+{
+    siginfo_t info;
+    struct target_signal *signal = &target->signal;
+    if (size != sizeof info || target->threads.count != 1)
+        return;
+    memcpy(&info, bytes, size);
+    if (!signal->number || info.si_signo != signal->number)
+        return;
+    signal->code = info.si_code;
+    if (info.si_code == SI_USER || info.si_code == SI_TKILL || info.si_code == SI_QUEUE) {
+        signal->has_sender = true;
+        signal->sender_pid = info.si_pid;
+        signal->sender_uid = info.si_uid;
+    } else if (is_fault(info.si_signo) && info.si_code > 0 && info.si_code != SI_KERNEL) {
+        signal->has_address = true;
+        signal->address = (uintptr_t)info.si_addr;
+    }
+}
+
+static void read_process(struct target *target, const char *bytes, size_t size,
+                         struct core_notes *notes)
+{
+    struct elf_prpsinfo info;
+    if (size != sizeof info)
+        return;
+    memcpy(&info, bytes, size);
+    target->pid = info.pr_pid;
+    target->user = (struct credentials){.uid = info.pr_uid, .gid = info.pr_gid};
+    notes->program_name = arena_copy(&target->arena, info.pr_fname, sizeof info.pr_fname);
+    notes->arguments = arena_copy(&target->arena, info.pr_psargs, sizeof info.pr_psargs);
+}
+
+static void read_files(struct arena *arena, const char *bytes, size_t size, mapping_array *files)
+{
+    struct file_table_header header;
+    struct file_table_entry entry;
+    if (size < sizeof header)
+        return;
+    memcpy(&header, bytes, sizeof header);
+    if (header.count > (size - sizeof header) / sizeof entry)
+        return;
+    const size_t names_offset = sizeof header + header.count * sizeof entry;
+    char *name = arena_copy(arena, bytes + names_offset, size - names_offset);
+    const char *end = name + (size - names_offset);
+
+    ARRAY_RESERVE(arena, files, files->count + header.count);
+    for (size_t i = 0; i < header.count && name < end; i++) {
+        memcpy(&entry, bytes + sizeof header + i * sizeof entry, sizeof entry);
+        struct mapping *file = ARRAY_ADD(arena, files);
+        file->range = (struct pps_mapping){.start = entry.start,
+                                           .end = entry.end,
+                                           .file_offset = entry.page_offset * header.page_size};
+        char *next = name + strlen(name) + 1;
+        mapping_set_path(file, name);
+        name = next;
+    }
+}
+
+void core_notes_read(struct target *target, Elf_Data *data, struct core_notes *notes)
+{
+    static const char owner[] = "CORE";
+    GElf_Nhdr note;
+    size_t name;
+    size_t content;
+    for (size_t next = 0; (next = gelf_getnote(data, next, &note, &name, &content));) {
+        const char *bytes = (const char *)data->d_buf + content;
+        if (note.n_namesz != sizeof owner ||
+            memcmp((const char *)data->d_buf + name, owner, sizeof owner) != 0)
+            continue;
+        switch (note.n_type) {
+        case NT_PRSTATUS:
+            read_thread(target, bytes, note.n_descsz);
+            break;
+        case NT_SIGINFO:
+            read_signal(target, bytes, note.n_descsz);
+            break;
+        case NT_PRPSINFO:
+            read_process(target, bytes, note.n_descsz, notes);
+            break;
+        case NT_FILE:
+            read_files(&target->arena, bytes, note.n_descsz, &notes->files);
+            break;
+        case NT_AUXV:
+            notes->auxv = arena_copy(&target->arena, bytes, note.n_descsz);
+            notes->auxv_size = note.n_descsz;
+            break;
+        default:
+            break;
+        }
+    }
+}

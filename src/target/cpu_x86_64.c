@@ -1,0 +1,65 @@
+#include "target/cpu.h"
+
+#include <elf.h>
+#include <sys/ptrace.h>
+
+enum dwarf_register { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10 };
+
+enum {
+    ERESTARTNOHAND = 514, /* the kernel's own; never reaches a program */
+    DESCRIPTOR_ALIGNMENT = 64,
+    DESCRIPTOR_SEARCH = 1024,
+};
+
+const unsigned cpu_elf_machine = EM_X86_64;
+
+static const enum dwarf_register argument_registers[PPS_SYSCALL_ARGUMENTS] = {RDI, RSI, RDX,
+                                                                              R10, R8,  R9};
+
+void cpu_take_registers(struct target_thread *thread, const struct user_regs_struct *raw)
+{
+    thread->registers = (struct pps_registers){
+        .known = (UINT64_C(1) << PPS_REG_COUNT) - 1,
+        .value = {raw->rax, raw->rdx, raw->rcx, raw->rbx, raw->rsi, raw->rdi, raw->rbp, raw->rsp,
+                  raw->r8, raw->r9, raw->r10, raw->r11, raw->r12, raw->r13, raw->r14, raw->r15,
+                  raw->rip},
+    };
+    thread->thread_pointer = raw->fs_base;
+    thread->syscall = (int64_t)raw->orig_rax >= 0 ? (int64_t)raw->orig_rax : PPS_NO_SYSCALL;
+    for (size_t i = 0; i < PPS_SYSCALL_ARGUMENTS; i++)
+        thread->syscall_arguments[i] = thread->registers.value[argument_registers[i]];
+}
+
+void cpu_seed_syscall_registers(struct target_thread *thread)
+{
+    for (size_t i = 0; i < PPS_SYSCALL_ARGUMENTS; i++)
+        pps_register_set(&thread->registers, argument_registers[i], thread->syscall_arguments[i]);
+}
+
+int64_t cpu_syscall_result(const struct user_regs_struct *raw)
+{
+    return (int64_t)raw->rax;
+}
+
+void cpu_restart_syscall(pid_t tid, const struct user_regs_struct *raw)
+{
+    (void)raw;
+    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), (long)-ERESTARTNOHAND);
+}
+
+uint64_t cpu_thread_pointer_near(struct target *target, uint64_t address)
+{
+    /* The descriptor starts at the thread pointer, with two pointers to itself. */
+    struct {
+        uint64_t tcb, dtv, self;
+    } header;
+    for (uint64_t back = address % DESCRIPTOR_ALIGNMENT; back < DESCRIPTOR_SEARCH;
+         back += DESCRIPTOR_ALIGNMENT) {
+        const uint64_t start = address - back;
+        if (!target_read(target, start, &header, sizeof header))
+            break;
+        if (header.tcb == start && header.self == start)
+            return start;
+    }
+    return 0;
+}

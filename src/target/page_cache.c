@@ -1,0 +1,98 @@
+#include "target/page_cache.h"
+
+#include "base/error.h"
+#include "base/table.h"
+
+/* Few slots, because touching fresh memory costs more than reading a page again. */
+enum { SLOT_COUNT = 256, HINT_COUNT = 8192 };
+
+#define UNCACHED_READ_SIZE (4 * CACHE_PAGE_SIZE)
+
+struct slot {
+    uint64_t address;
+    bool present;
+    bool used_again; /* spares it one round of eviction */
+};
+
+struct page_cache {
+    page_reader *read;
+    void *context;
+    size_t slots_in_use;
+    size_t next_victim;
+    struct slot slots[SLOT_COUNT];
+    uint8_t hints[HINT_COUNT]; /* by hash: the slot that last held such a page */
+    unsigned char *pages;
+};
+
+_Static_assert(SLOT_COUNT - 1 <= UINT8_MAX, "a hint must hold any slot's index");
+
+struct page_cache *page_cache_create(page_reader *read, void *context)
+{
+    struct page_cache *cache = allocate_or_die(sizeof *cache);
+    cache->read = read;
+    cache->context = context;
+    cache->pages = aligned_alloc(CACHE_PAGE_SIZE, SLOT_COUNT * CACHE_PAGE_SIZE);
+    if (!cache->pages)
+        die_out_of_memory();
+    return cache;
+}
+
+void page_cache_destroy(struct page_cache *cache)
+{
+    if (cache)
+        free(cache->pages);
+    free(cache);
+}
+
+void page_cache_forget(struct page_cache *cache)
+{
+    cache->slots_in_use = 0;
+}
+
+static size_t claim_slot(struct page_cache *cache)
+{
+    if (cache->slots_in_use < SLOT_COUNT)
+        return cache->slots_in_use++;
+    for (;;) {
+        const size_t index = cache->next_victim++ % SLOT_COUNT;
+        if (!cache->slots[index].used_again)
+            return index;
+        cache->slots[index].used_again = false;
+    }
+}
+
+static const unsigned char *page_at(struct page_cache *cache, uint64_t address)
+{
+    uint8_t *hint = &cache->hints[hash_mix(0, address / CACHE_PAGE_SIZE) % HINT_COUNT];
+    if (*hint < cache->slots_in_use && cache->slots[*hint].address == address) {
+        cache->slots[*hint].used_again = true;
+    } else {
+        *hint = (uint8_t)claim_slot(cache);
+        cache->slots[*hint] = (struct slot){
+            .address = address,
+            .present = cache->read(cache->context, address, cache->pages + *hint * CACHE_PAGE_SIZE,
+                                   CACHE_PAGE_SIZE),
+        };
+    }
+    return cache->slots[*hint].present ? cache->pages + *hint * CACHE_PAGE_SIZE : NULL;
+}
+
+bool page_cache_read(struct page_cache *cache, uint64_t address, void *buffer, size_t size)
+{
+    if (!fits_within(address, size, UINT64_MAX))
+        return false;
+    if (size >= UNCACHED_READ_SIZE)
+        return cache->read(cache->context, address, buffer, size);
+
+    for (char *out = buffer; size > 0;) {
+        const size_t offset = address % CACHE_PAGE_SIZE;
+        const size_t part = bytes_in_page(address, size);
+        const unsigned char *page = page_at(cache, address - offset);
+        if (!page)
+            return false;
+        out = mempcpy(out, page + offset, part);
+        address += part;
+        size -= part;
+    }
+    return true;
+}

@@ -1,0 +1,47 @@
+/* The text formats of /proc. A path is relative to a descriptor of /proc/PID. */
+#ifndef TARGET_PROCFS_H
+#define TARGET_PROCFS_H
+
+#include "target/target.h"
+
+struct procfs_path {
+    char text[sizeof "task/-2147483648/" + 64];
+};
+
+/* "task/TID/NAME" */
+struct procfs_path procfs_thread_path(pid_t tid, const char *name);
+
+/* The text after "NAME:" in a status file, up to the end of the file; "" if it has none. */
+const char *procfs_status_field(const char *status, const char *name);
+/* The index-th number of that field; 0 if there is none. */
+uint64_t procfs_status_number(const char *status, const char *name, size_t index, int base);
+/* The last number of that field. */
+uint64_t procfs_status_last_number(const char *status, const char *name);
+
+enum { THREAD_NAME_SIZE = 64 };
+
+struct procfs_stat {
+    char name[THREAD_NAME_SIZE];
+    char state;
+    pid_t parent;
+    bool is_kernel_thread;
+};
+
+bool procfs_read_stat(int process, pid_t tid, struct procfs_stat *stat);
+const char *procfs_state_name(char state);
+
+static inline bool procfs_state_is_dead(char state)
+{
+    return state == 'Z' || state == 'X';
+}
+
+/* Fills in the system call and the few registers of a blocked thread. False if it runs. */
+bool procfs_read_blocked(int process, struct target_thread *thread);
+
+/* A number that changes whenever the thread gets to run. False if the thread is gone. */
+bool procfs_read_activity(int process, pid_t tid, uint64_t *activity);
+
+typedef ARRAY(pid_t) tid_array;
+tid_array procfs_list_threads(struct arena *arena, int process);
+
+#endif

@@ -1,0 +1,126 @@
+#include "target/stop_effect.h"
+
+#include "target/procfs.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+enum rule_kind {
+    RESUMES,          /* the kernel resumes it where it was */
+    TIMEOUT_POINTER,  /* has a timeout unless that argument is NULL */
+    TIMEOUT_NUMBER,   /* has a timeout unless that argument is negative */
+    MAY_TIME_OUT,     /* has a timeout that cannot be seen from outside */
+    READS,            /* depends on the kind of file in that argument */
+    RECEIVES,         /* that argument holds the flags */
+    TRANSFERS_PIECES, /* may be part done */
+};
+
+static const struct rule {
+    int64_t syscall;
+    enum rule_kind kind;
+    size_t argument;
+} rules[] = {
+    {SYS_futex, RESUMES, 0},
+    {SYS_clock_nanosleep, RESUMES, 0},
+    {SYS_nanosleep, RESUMES, 0},
+    {SYS_restart_syscall, RESUMES, 0},
+    {SYS_ppoll, RESUMES, 0},
+    {SYS_pselect6, RESUMES, 0},
+    {SYS_wait4, RESUMES, 0},
+    {SYS_waitid, RESUMES, 0},
+    {SYS_rt_sigsuspend, RESUMES, 0},
+    {SYS_flock, RESUMES, 0},
+    {SYS_fcntl, RESUMES, 0},
+    {SYS_msgrcv, RESUMES, 0},
+    {SYS_msgsnd, RESUMES, 0},
+    {SYS_mq_timedreceive, RESUMES, 0},
+    {SYS_mq_timedsend, RESUMES, 0},
+#ifdef SYS_poll
+    {SYS_poll, RESUMES, 0},
+    {SYS_select, RESUMES, 0},
+    {SYS_pause, RESUMES, 0},
+    {SYS_epoll_wait, TIMEOUT_NUMBER, 3},
+#endif
+    {SYS_epoll_pwait, TIMEOUT_NUMBER, 3},
+#ifdef SYS_epoll_pwait2
+    {SYS_epoll_pwait2, TIMEOUT_POINTER, 3},
+#endif
+    {SYS_rt_sigtimedwait, TIMEOUT_POINTER, 2},
+    {SYS_semtimedop, TIMEOUT_POINTER, 3},
+    {SYS_io_getevents, TIMEOUT_POINTER, 4},
+    {SYS_semop, MAY_TIME_OUT, 0},
+    {SYS_accept, MAY_TIME_OUT, 0},
+    {SYS_accept4, MAY_TIME_OUT, 0},
+    {SYS_read, READS, 0},
+    {SYS_readv, READS, 0},
+    {SYS_recvfrom, RECEIVES, 3},
+    {SYS_recvmsg, RECEIVES, 2},
+    {SYS_io_uring_enter, TRANSFERS_PIECES, 0},
+    {SYS_recvmmsg, TRANSFERS_PIECES, 0},
+    {SYS_write, TRANSFERS_PIECES, 0},
+    {SYS_writev, TRANSFERS_PIECES, 0},
+    {SYS_sendto, TRANSFERS_PIECES, 0},
+    {SYS_sendmsg, TRANSFERS_PIECES, 0},
+    {SYS_sendmmsg, TRANSFERS_PIECES, 0},
+    {SYS_sendfile, TRANSFERS_PIECES, 0},
+};
+
+static const struct rule *rule_for(int64_t syscall)
+{
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        if (rules[i].syscall == syscall)
+            return &rules[i];
+    }
+    return NULL;
+}
+
+static enum stop_effect effect_on_read(int process, pid_t tid, int fd)
+{
+    char name[sizeof "fd/-2147483648"];
+    char link[sizeof "anon_inode:"] = "";
+    snprintf(name, sizeof name, "fd/%d", fd);
+    if (readlinkat(process, procfs_thread_path(tid, name).text, link, sizeof link - 1) < 0)
+        return STOP_DISTURBS;
+    if (starts_with(link, "socket:"))
+        return STOP_RESTARTS_TIMEOUT;
+    /* A terminal may hold part of what was asked for, and other files answer to their drivers. */
+    return starts_with(link, "pipe:") || starts_with(link, "anon_inode:") ? STOP_UNNOTICED
+                                                                          : STOP_DISTURBS;
+}
+
+enum stop_effect stop_effect_on(int process, const struct target_thread *thread)
+{
+    if (thread->syscall == PPS_NO_SYSCALL)
+        return STOP_UNNOTICED;
+    const struct rule *rule = rule_for(thread->syscall);
+    if (!rule)
+        return STOP_DISTURBS;
+
+    const uint64_t argument = thread->syscall_arguments[rule->argument];
+    switch (rule->kind) {
+    case RESUMES:
+        return STOP_UNNOTICED;
+    case TIMEOUT_POINTER:
+        return argument ? STOP_RESTARTS_TIMEOUT : STOP_UNNOTICED;
+    case TIMEOUT_NUMBER:
+        return (int)argument >= 0 ? STOP_RESTARTS_TIMEOUT : STOP_UNNOTICED;
+    case MAY_TIME_OUT:
+        return STOP_RESTARTS_TIMEOUT;
+    case READS:
+        return effect_on_read(process, thread->tid, (int)argument);
+    case RECEIVES:
+        return argument & MSG_WAITALL ? STOP_DISTURBS : STOP_RESTARTS_TIMEOUT;
+    case TRANSFERS_PIECES:
+        break;
+    }
+    return STOP_DISTURBS;
+}
+
+bool syscall_is_repeatable(int64_t syscall)
+{
+    const struct rule *rule = rule_for(syscall);
+    return rule && rule->kind != RESUMES;
+}

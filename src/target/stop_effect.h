@@ -1,0 +1,19 @@
+/* What a thread would notice of a ptrace stop, given the system call that it is in. */
+#ifndef TARGET_STOP_EFFECT_H
+#define TARGET_STOP_EFFECT_H
+
+#include "target/target.h"
+
+enum stop_effect {
+    STOP_UNNOTICED,
+    STOP_RESTARTS_TIMEOUT, /* the call can be repeated, but its timeout would start over */
+    STOP_DISTURBS,         /* a short count, or an effect that we do not know */
+};
+
+/* process is a descriptor of /proc/PID. */
+enum stop_effect stop_effect_on(int process, const struct target_thread *thread);
+
+/* Whether the call fails with EINTR at a stop, and has then done nothing, so can be repeated. */
+bool syscall_is_repeatable(int64_t syscall);
+
+#endif

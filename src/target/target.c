@@ -1,0 +1,66 @@
+#include "target/target.h"
+
+#include "base/file.h"
+
+#include <elf.h>
+#include <sys/stat.h>
+
+void target_close(struct target *target)
+{
+    if (!target)
+        return;
+    page_cache_destroy(target->cache);
+    arena_free(&target->arena);
+    close_fd(&target->root);
+    target->backend->close(target);
+}
+
+char *target_read_file(struct target *target, struct arena *arena, const char *path, size_t limit,
+                       size_t *size)
+{
+    if (path[0] != '/') {
+        if (!target->working_directory)
+            return NULL;
+        path = arena_format(arena, "%s/%s", target->working_directory, path);
+    }
+    AUTO_CLOSE int fd = root_open_as(target->root, path, &target->user);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0 || (uint64_t)status.st_size > limit)
+        return NULL;
+    char *text = arena_allocate(arena, (size_t)status.st_size + 1);
+    *size = file_read_at(fd, text, (size_t)status.st_size, 0);
+    return text;
+}
+
+void target_remark(struct target *target, const char *code, bool incomplete, const char *format,
+                   ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(&target->arena, format, arguments);
+    va_end(arguments);
+    *ARRAY_ADD(&target->arena, &target->remarks) =
+        (struct target_remark){code, message, incomplete};
+}
+
+uint64_t auxv_value(const void *auxv, size_t size, uint64_t type)
+{
+    Elf64_auxv_t entry;
+    for (size_t offset = 0; fits_within(offset, sizeof entry, size); offset += sizeof entry) {
+        memcpy(&entry, (const char *)auxv + offset, sizeof entry);
+        if (entry.a_type == type)
+            return entry.a_un.a_val;
+    }
+    return 0;
+}
+
+string_array split_command(struct arena *arena, const char *text, size_t size)
+{
+    /* A program that sets its title pads the rest with NULs. */
+    while (size > 1 && text[size - 1] == '\0' && text[size - 2] == '\0')
+        size--;
+    string_array command = {0};
+    for (const char *word = text; word < text + size; word += strlen(word) + 1)
+        *ARRAY_ADD(arena, &command) = word;
+    return command;
+}

@@ -1,0 +1,114 @@
+/*
+ * One handle for a live process and a core file. A snapshot goes
+ *
+ *     survey   list mappings and threads; a blocked thread shows some registers without a stop
+ *     hold     stop the other threads, do the job, release them
+ *     verify   find the threads that were left alone and have moved since the survey
+ *
+ * For a core all three are trivial.
+ */
+#ifndef TARGET_TARGET_H
+#define TARGET_TARGET_H
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "target/mapping.h"
+#include "target/page_cache.h"
+#include "target/root.h"
+
+struct target_thread {
+    pid_t tid;
+    pid_t inner_tid;
+    const char *name;  /* NULL in a core */
+    const char *state; /* NULL in a core */
+    struct pps_registers registers;
+    uint64_t thread_pointer;
+    int64_t syscall;
+    uint64_t syscall_arguments[PPS_SYSCALL_ARGUMENTS];
+
+    bool will_stop; /* the hold is to stop it; until then its registers mean nothing */
+    bool may_stop;  /* it would not notice, so will_stop may be set to get all registers */
+    bool moved;     /* it ran while it was being read */
+    bool gone;      /* it ended during the snapshot */
+    const char *no_registers; /* why there are none */
+};
+
+struct target_signal {
+    int number; /* 0 for none */
+    int code;
+    pid_t tid;
+    bool has_address;
+    uint64_t address;
+    bool has_sender;
+    pid_t sender_pid;
+    uid_t sender_uid;
+};
+
+/* Something about the target that the user should know. */
+struct target_remark {
+    const char *code;
+    const char *message;
+    bool incomplete;
+};
+
+/* How hard a survey tries to get a still picture. */
+enum insistence {
+    LEAVE_SLEEPERS, /* stop only threads that run */
+    STOP_SLEEPERS,  /* some moved last time: stop every thread that would not notice */
+};
+
+struct target;
+typedef void target_job(void *context);
+
+struct target_backend {
+    bool (*survey)(struct target *target, enum insistence insistence, struct error *error);
+    bool (*hold)(struct target *target, target_job *job, void *context, struct error *error);
+    void (*verify)(struct target *target);
+    /* The very file behind a mapping, whatever became of its name, or -1. */
+    int (*open_mapped)(struct target *target, const struct mapping *mapping);
+    void (*close)(struct target *target);
+};
+
+/* All that it points to is valid until the next survey. */
+struct target {
+    const struct target_backend *backend;
+    struct arena arena;
+    struct page_cache *cache;
+
+    bool is_live;
+    pid_t pid;
+    string_array command;
+    time_t time;
+    struct target_signal signal;
+    ARRAY(struct target_remark) remarks;
+    ARRAY(struct target_thread *) threads;
+    nanoseconds pause; /* how long the last hold kept threads stopped */
+
+    mapping_array mappings;
+    uint64_t program_headers; /* where the main executable's are, or 0 */
+
+    int root;                      /* its "/", or -1 */
+    const char *root_prefix;       /* what the paths of its mappings have before its "/" */
+    const char *working_directory; /* within its root; NULL when unknown */
+    struct credentials user;
+};
+
+void target_close(struct target *target);
+
+static inline bool target_read(struct target *target, uint64_t address, void *buffer, size_t size)
+{
+    return page_cache_read(target->cache, address, buffer, size);
+}
+
+/* A file that the target names and its user could read, NUL-terminated, or NULL. */
+char *target_read_file(struct target *target, struct arena *arena, const char *path, size_t limit,
+                       size_t *size);
+
+/* For the back ends. */
+void target_remark(struct target *target, const char *code, bool incomplete, const char *format,
+                   ...) PRINTF_LIKE(4);
+uint64_t auxv_value(const void *auxv, size_t size, uint64_t type);
+/* Splits arguments that each end in a NUL, as does the text. */
+string_array split_command(struct arena *arena, const char *text, size_t size);
+
+#endif

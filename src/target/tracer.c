@@ -1,0 +1,190 @@
+/*
+ * Stopping and releasing threads. The tracer is a thread of its own that ends with the hold: a
+ * thread that was seized but never stopped can be released in no other way.
+ */
+#include "base/thread.h"
+#include "target/cpu.h"
+#include "target/live_private.h"
+#include "target/procfs.h"
+#include "target/stop_effect.h"
+
+#include <elf.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+enum { EVENT_SHIFT = 8, SIGNAL_MASK = 0xff, MOST_RESCANS = 16 };
+
+/* How long the stopped threads wait for one that is in uninterruptible sleep, or lacks a CPU. */
+#define PATIENCE_WITH_SLEEPER (20 * MILLISECOND)
+#define PATIENCE_WITH_RUNNER (1000 * MILLISECOND)
+#define RECHECK_INTERVAL (5 * MILLISECOND)
+
+struct hold {
+    struct live *live;
+    target_job *job;
+    void *context;
+    nanoseconds first_stop;
+};
+
+static void seize(struct hold *hold, struct live_thread *watched)
+{
+    const pid_t tid = watched->thread.tid;
+    /* Not PTRACE_ATTACH: its SIGSTOP would leave the target stopped if we were killed. */
+    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0) {
+        live_leave_alone(hold->live, watched,
+                         "it is running, and the kernel would not let it be stopped");
+        return;
+    }
+    if (!hold->first_stop)
+        hold->first_stop = clock_now();
+    watched->tracing = SEIZED;
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+}
+
+static void take_stop(struct live_thread *watched, int status)
+{
+    struct target_thread *thread = &watched->thread;
+    const int signal = status & SIGNAL_MASK;
+    const bool is_event = status >> EVENT_SHIFT;
+    watched->tracing = STOPPED;
+    watched->signal_in_flight = is_event ? 0 : signal;
+
+    struct user_regs_struct raw;
+    struct iovec vector = {.iov_base = &raw, .iov_len = sizeof raw};
+    if (ptrace(PTRACE_GETREGSET, thread->tid, NT_PRSTATUS, &vector) != 0 ||
+        vector.iov_len != sizeof raw) {
+        thread->gone = true;
+        return;
+    }
+    cpu_take_registers(thread, &raw);
+
+    /* Some calls fail with EINTR at any stop. In a job stop that is not our doing. */
+    const bool is_job_stop = is_event && signal != SIGTRAP;
+    if (!is_job_stop && syscall_is_repeatable(thread->syscall) &&
+        cpu_syscall_result(&raw) == -EINTR)
+        cpu_restart_syscall(thread->tid, &raw);
+}
+
+/* WNOWAIT leaves a signal with its thread, so that it is not lost if we die. */
+static void poll_stop(struct live_thread *watched)
+{
+    siginfo_t event = {0};
+    if (waitid(P_PID, (id_t)watched->thread.tid, &event,
+               WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 ||
+        (event.si_pid && event.si_code != CLD_TRAPPED)) {
+        watched->tracing = UNTRACED;
+        watched->thread.gone = true;
+    } else if (event.si_pid) {
+        take_stop(watched, event.si_status);
+    }
+}
+
+static void give_up_if_hopeless(struct live *live, struct live_thread *watched, nanoseconds waited)
+{
+    struct procfs_stat stat;
+    /* A leader that ends while other threads live reports nothing. */
+    if (!procfs_read_stat(live->process, watched->thread.tid, &stat) ||
+        procfs_state_is_dead(stat.state)) {
+        watched->thread.gone = true;
+    } else if (waited > (stat.state == 'D' ? PATIENCE_WITH_SLEEPER : PATIENCE_WITH_RUNNER)) {
+        watched->thread.state = procfs_state_name(stat.state);
+        live_leave_alone(live, watched, "it is running in the kernel, and did not stop");
+    }
+}
+
+static bool is_awaited(const struct live_thread *watched)
+{
+    return watched->tracing == SEIZED && watched->thread.will_stop && !watched->thread.gone;
+}
+
+static void await_stops(struct live *live, size_t first)
+{
+    const struct timespec interval = to_timespec(RECHECK_INTERVAL);
+    const nanoseconds start = clock_now();
+    sigset_t child_event;
+    sigemptyset(&child_event);
+    sigaddset(&child_event, SIGCHLD);
+
+    for (size_t i = first; i < live->target.threads.count; i++) {
+        struct live_thread *watched = live_thread_of(live->target.threads.items[i]);
+        while (is_awaited(watched)) {
+            poll_stop(watched);
+            if (is_awaited(watched) && clock_now() - start > RECHECK_INTERVAL)
+                give_up_if_hopeless(live, watched, clock_now() - start);
+            if (is_awaited(watched))
+                sigtimedwait(&child_event, NULL, &interval);
+        }
+    }
+}
+
+/* Until no thread that runs is left to start another. */
+static void stop_threads(struct hold *hold)
+{
+    struct live *live = hold->live;
+    size_t first = 0;
+    for (int scan = 0; scan < MOST_RESCANS; scan++) {
+        for (size_t i = first; i < live->target.threads.count; i++) {
+            struct live_thread *watched = live_thread_of(live->target.threads.items[i]);
+            if (watched->thread.will_stop)
+                live_reconsider(live, watched);
+            if (watched->thread.will_stop && !watched->thread.gone)
+                seize(hold, watched);
+        }
+        await_stops(live, first);
+        first = live->target.threads.count;
+        if (scan + 1 == MOST_RESCANS || !live_find_threads(live, STOP_SLEEPERS))
+            return;
+    }
+}
+
+static void release_threads(struct live *live)
+{
+    ARRAY_EACH (each, &live->target.threads) {
+        struct live_thread *watched = live_thread_of(*each);
+        if (watched->tracing == SEIZED)
+            poll_stop(watched);
+        if (watched->tracing == STOPPED)
+            ptrace(PTRACE_DETACH, watched->thread.tid, NULL, (long)watched->signal_in_flight);
+    }
+}
+
+static void *trace(void *context)
+{
+    struct hold *hold = context;
+    stop_threads(hold);
+    page_cache_forget(hold->live->target.cache);
+    hold->job(hold->context);
+    const nanoseconds job_done = clock_now();
+    release_threads(hold->live);
+    /* A released thread may take our CPU, so the time after the last release does not count. */
+    hold->live->target.pause = hold->first_stop ? job_done - hold->first_stop : 0;
+    return NULL;
+}
+
+bool live_hold(struct target *target, target_job *job, void *context, struct error *error)
+{
+    bool any_to_stop = false;
+    ARRAY_EACH (thread, &target->threads)
+        any_to_stop |= (*thread)->will_stop;
+    target->pause = 0;
+    if (!any_to_stop) {
+        job(context);
+        return true;
+    }
+
+    /* SIGCHLD announces stops. The others wait until the target is released in good order. */
+    static const int deferred[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+    sigset_t blocked;
+    sigset_t before;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(deferred); i++)
+        sigaddset(&blocked, deferred[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    struct hold hold = {.live = live_of(target), .job = job, .context = context};
+    const bool ran = run_on_disposable_thread(trace, &hold) ||
+                     FAIL(error, "cannot start a thread: %s", strerror(errno));
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return ran;
+}

@@ -1,0 +1,30 @@
+/* What unwinding needs to know about the CPU and its calling convention. */
+#ifndef UNWIND_CPU_H
+#define UNWIND_CPU_H
+
+#include "unwind/step.h"
+
+/* One bit for each register that a call preserves, the stack pointer included. */
+extern const uint64_t cpu_preserved_registers;
+
+/* A return address as it is stored, less any signature. */
+uint64_t cpu_strip_return_address(uint64_t address);
+
+bool cpu_is_signal_return(const struct modules *modules, uint64_t pc);
+enum step_result cpu_step_signal_return(struct step *step);
+
+/* Steps out of a function that was called but has not touched the stack, such as one at NULL. */
+enum step_result cpu_step_from_entry(struct step *step);
+/* Steps interrupted code that is plainly outside its frame, or else gives STEP_NO_RULE. */
+enum step_result cpu_step_frameless(struct step *step);
+enum step_result cpu_step_frame_pointer(struct step *step);
+
+struct call_site {
+    bool is_call;
+    uint64_t callee; /* through any PLT entry; 0 when it cannot be told */
+};
+
+/* What the instruction before a supposed return address is. */
+struct call_site cpu_call_before(const struct modules *modules, uint64_t return_address);
+
+#endif

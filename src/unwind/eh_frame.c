@@ -1,0 +1,214 @@
+#include "unwind/eh_frame.h"
+
+#include "unwind/cpu.h"
+
+#include <dwarf.h>
+#define UNW_REMOTE_ONLY
+#include <libunwind.h>
+
+/* Exported for libunwind-ptrace and libunwind-coredump, but declared in no installed header. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+extern int search_unwind_table(unw_addr_space_t space, unw_word_t address, unw_dyn_info_t *table,
+                               unw_proc_info_t *info, int need_unwind_info, void *context);
+
+/* A CFI expression can loop, and libunwind would follow it for ever. */
+enum { READS_PER_STEP = 10000, READS_PER_LOOKUP = 1000000 };
+
+struct eh_frame {
+    const struct modules *modules;
+    unw_addr_space_t space;
+    const struct pps_registers *registers;
+    struct step *step; /* NULL during a lookup */
+    long reads_left;
+    enum step_result trouble;
+    uint64_t function_start;
+};
+
+/* The only form of .eh_frame_hdr that linkers write and libunwind can search. */
+struct table_header {
+    uint8_t version, frame_encoding, count_encoding, entry_encoding;
+    int32_t frame;
+    uint32_t count;
+};
+
+struct table_entry {
+    int32_t function, description;
+};
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
+                          int need_unwind_info, void *context)
+{
+    struct eh_frame *tables = context;
+    const struct module *module = modules_locate(tables->modules, address).module;
+    const Elf64_Phdr *segment = module ? segment_of_type(module->segments, PT_GNU_EH_FRAME) : NULL;
+    struct table_header header;
+    if (!segment ||
+        !modules_read_constant(tables->modules, module->bias + segment->p_vaddr, &header,
+                               sizeof header) ||
+        header.version != 1 || header.frame_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+        header.count_encoding != DW_EH_PE_udata4 ||
+        header.entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+        return -UNW_ENOINFO;
+
+    const uint64_t base = module->bias + segment->p_vaddr;
+    unw_dyn_info_t table = {
+        .start_ip = module->public.start,
+        .end_ip = module->public.end,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = base,
+                  .table_data = base + sizeof header,
+                  .table_len = header.count * sizeof(struct table_entry) / sizeof(unw_word_t)},
+    };
+    if (address < table.start_ip || address >= table.end_ip)
+        return -UNW_ENOINFO;
+    const int status = search_unwind_table(space, address, &table, info, need_unwind_info, context);
+    tables->function_start = status < 0 ? 0 : info->start_ip;
+    return status;
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *context)
+{
+    (void)space, (void)info, (void)context;
+}
+
+static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, void *context)
+{
+    (void)space, (void)address, (void)context;
+    return -UNW_ENOINFO;
+}
+
+static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                      void *context)
+{
+    (void)space;
+    struct eh_frame *tables = context;
+    if (write || --tables->reads_left < 0)
+        return -UNW_EINVAL;
+    if (tables->step ? modules_read(tables->modules, address, value, sizeof *value)
+                     : modules_read_constant(tables->modules, address, value, sizeof *value))
+        return 0;
+    if (tables->step) {
+        tables->trouble = STEP_UNREADABLE;
+        tables->step->fault = address;
+        return -UNW_EINVAL;
+    }
+    /* A lookup reads whole words, so past the end of a segment, and follows the pointer to the
+     * personality routine, which is of no use here and which a damaged core may lack. */
+    for (size_t i = 0; i < sizeof *value; i++) {
+        if (!modules_read_constant(tables->modules, address + i, (char *)value + i, 1))
+            ((char *)value)[i] = 0;
+    }
+    return modules_locate(tables->modules, address).module ? 0 : -UNW_EINVAL;
+}
+
+static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+                      void *context)
+{
+    (void)space;
+    struct eh_frame *tables = context;
+    if (write || number < 0 || number >= PPS_REG_COUNT)
+        return -UNW_EBADREG;
+    if (!pps_register_known(tables->registers, (unsigned)number)) {
+        tables->trouble = step_lacks_register((unsigned)number);
+        return -UNW_EBADREG;
+    }
+    *value = tables->registers->value[number];
+    return 0;
+}
+
+static int access_fpreg(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int write,
+                        void *context)
+{
+    (void)space, (void)number, (void)value, (void)write, (void)context;
+    return -UNW_EBADREG;
+}
+
+struct eh_frame *eh_frame_create(const struct modules *modules)
+{
+    unw_accessors_t accessors = {
+        .find_proc_info = find_proc_info,
+        .put_unwind_info = put_unwind_info,
+        .get_dyn_info_list_addr = get_dyn_info_list_addr,
+        .access_mem = access_mem,
+        .access_reg = access_reg,
+        .access_fpreg = access_fpreg,
+    };
+    struct eh_frame *tables = allocate_or_die(sizeof *tables);
+    tables->modules = modules;
+    tables->space = unw_create_addr_space(&accessors, 0);
+    if (!tables->space)
+        die_out_of_memory();
+    return tables;
+}
+
+void eh_frame_destroy(struct eh_frame *tables)
+{
+    unw_destroy_addr_space(tables->space);
+    free(tables);
+}
+
+struct row_search {
+    struct arena *arena;
+    uint64_t address;
+    void *state;
+};
+
+static int take_row(void *context, void *state, size_t size, unw_word_t start, unw_word_t end)
+{
+    struct row_search *search = context;
+    if (search->address < start || search->address >= end)
+        return 0;
+    search->state = arena_copy(search->arena, state, size);
+    return -UNW_ESTOPUNWIND;
+}
+
+/* Rules are kept by our caller rather than in libunwind's own cache, which holds few and blocks
+ * signals, at two system calls a frame, to look into it. */
+struct eh_frame_rule eh_frame_find_rule(struct eh_frame *tables, struct arena *arena,
+                                        uint64_t address)
+{
+    const struct module_address place = modules_locate(tables->modules, address);
+    if (!place.module)
+        return (struct eh_frame_rule){0};
+    struct row_search search = {.arena = arena, .address = place.module->bias + place.in_file};
+    struct pps_registers registers = {0};
+    pps_register_set(&registers, PPS_REG_PC, search.address);
+    pps_register_set(&registers, PPS_REG_SP, 0);
+
+    tables->step = NULL;
+    tables->registers = &registers;
+    tables->reads_left = READS_PER_LOOKUP;
+    tables->function_start = 0;
+    unw_cursor_t cursor;
+    if (unw_init_remote(&cursor, tables->space, tables) == 0)
+        unw_reg_states_iterate(&cursor, take_row, &search);
+    tables->registers = NULL;
+    const uint64_t start = tables->function_start;
+    return (struct eh_frame_rule){search.state, start ? address - (search.address - start) : 0};
+}
+
+enum step_result eh_frame_step(struct eh_frame *tables, const struct eh_frame_rule *rule,
+                               struct step *step)
+{
+    tables->step = step;
+    tables->registers = step->registers;
+    tables->reads_left = READS_PER_STEP;
+    tables->trouble = STEP_FAILED;
+    unw_cursor_t cursor;
+    unw_word_t value = 0;
+    if (unw_init_remote(&cursor, tables->space, tables) < 0 ||
+        unw_apply_reg_state(&cursor, rule->state) < 0 ||
+        unw_get_reg(&cursor, UNW_REG_IP, &value) < 0)
+        return tables->trouble;
+    if (!value)
+        return STEP_OUTERMOST;
+
+    step->caller.known = 0;
+    pps_register_set(&step->caller, PPS_REG_PC, value);
+    for (uint64_t left = cpu_preserved_registers; left; left &= left - 1) {
+        const int number = __builtin_ctzll(left);
+        if (unw_get_reg(&cursor, number, &value) == 0)
+            pps_register_set(&step->caller, (unsigned)number, value);
+    }
+    return STEP_DONE;
+}

@@ -1,0 +1,48 @@
+/* One step from a frame to its caller, by the best means that its code allows. */
+#ifndef UNWIND_STEPPER_H
+#define UNWIND_STEPPER_H
+
+#include "unwind/debug_frame.h"
+#include "unwind/eh_frame.h"
+#include "unwind/unwind.h"
+
+struct unwinder {
+    const struct modules *modules;
+    struct step_helper helper;
+    size_t max_frames;
+    struct eh_frame *eh_frame;
+    struct arena arena;
+    struct table code_by_pc;
+    ARRAY(Dwarf_Frame *) libdw_rules;
+};
+
+/* What is known about the code at one pc. */
+struct code {
+    const struct module *module;
+    bool is_signal_return;
+    struct eh_frame_rule rule;
+    Dwarf_Frame *libdw_rule;
+};
+
+static inline bool code_has_tables(const struct code *code)
+{
+    return code->is_signal_return || code->rule.state || code->libdw_rule;
+}
+
+/* A point in a walk. */
+struct position {
+    struct pps_registers registers;
+    bool interrupted;
+    enum provenance provenance;
+};
+
+const struct code *stepper_code(struct unwinder *unwinder, const struct position *position);
+struct pps_native_frame stepper_describe(const struct code *code, const struct position *position);
+
+/* With STEP_DONE, caller is in executable memory. *fault is set for STEP_UNREADABLE and
+ * STEP_LEFT_CODE. */
+enum step_result stepper_step(struct unwinder *unwinder, const struct code *code,
+                              const struct position *position, struct position *caller,
+                              uint64_t *fault);
+
+#endif

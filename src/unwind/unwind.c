@@ -1,0 +1,119 @@
+#include "unwind/unwind.h"
+
+#include "unwind/stack_search.h"
+
+#include <inttypes.h>
+
+struct unwinder *unwinder_create(const struct modules *modules, struct step_helper helper,
+                                 size_t max_frames)
+{
+    struct unwinder *unwinder = allocate_or_die(sizeof *unwinder);
+    *unwinder = (struct unwinder){
+        .modules = modules,
+        .helper = helper,
+        .max_frames = max_frames,
+        .eh_frame = eh_frame_create(modules),
+    };
+    return unwinder;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    ARRAY_EACH (rule, &unwinder->libdw_rules)
+        free(*rule);
+    eh_frame_destroy(unwinder->eh_frame);
+    arena_free(&unwinder->arena);
+    free(unwinder);
+}
+
+static const char *explain(struct arena *arena, enum step_result result, const struct code *code,
+                           uint64_t fault)
+{
+    const struct module *module = code->module;
+    const char *place = module ? module->public.name : "generated code";
+    switch (result) {
+    case STEP_UNREADABLE:
+        return arena_format(arena, "the stack at 0x%" PRIx64 " cannot be read", fault);
+    case STEP_LEFT_CODE:
+        return arena_format(arena, "the return address 0x%" PRIx64 " is not in code", fault);
+    case STEP_NEEDS_FRAME_POINTER:
+        return arena_format(arena, "the frame pointer of a frame in %s is not known", place);
+    case STEP_NO_RULE:
+        if (module && !module->file)
+            return arena_format(arena, "the unwind tables are in the missing file %s", place);
+        return arena_format(arena, "%s has no unwind tables or frame pointer here", place);
+    default:
+        return arena_format(arena, "a frame in %s cannot be unwound", place);
+    }
+}
+
+static enum step_result step_or_search(struct unwinder *unwinder, const struct code *code,
+                                       struct position *position, struct position *caller,
+                                       uint64_t *fault)
+{
+    const enum step_result result = stepper_step(unwinder, code, position, caller, fault);
+    if (result != STEP_NEEDS_FRAME_POINTER && result != STEP_NO_RULE)
+        return result;
+    if (code_has_tables(code) || !code->module)
+        return result == STEP_NEEDS_FRAME_POINTER &&
+                       search_frame_pointer(unwinder, code, position, caller)
+                   ? STEP_DONE
+                   : result;
+    return code->module->file && search_caller(unwinder, code, position, caller) ? STEP_DONE
+                                                                                 : result;
+}
+
+static struct native_frame *add_frame(struct native_stack *stack, struct arena *arena,
+                                      const struct code *code, const struct position *position)
+{
+    struct native_frame *frame = ARENA_NEW(arena, struct native_frame);
+    frame->public = stepper_describe(code, position);
+    frame->provenance = position->provenance;
+    if (frame->public.registers)
+        frame->public.registers =
+            (const void *)arena_copy(arena, &position->registers, sizeof position->registers);
+    stack->has_guesses |= position->provenance == FOUND_BY_GUESS;
+    *ARRAY_ADD(arena, &stack->frames) = &frame->public;
+    return frame;
+}
+
+/* Brent's way: compare with the frame at the last power of two. */
+static bool repeats_a_frame(const struct native_stack *stack, const struct pps_registers *caller)
+{
+    size_t mark = stack->frames.count;
+    while (mark & (mark - 1))
+        mark &= mark - 1;
+    const struct pps_native_frame *earlier = stack->frames.items[mark - 1];
+    return earlier->pc == caller->value[PPS_REG_PC] && earlier->sp == caller->value[PPS_REG_SP];
+}
+
+struct native_stack unwind(struct unwinder *unwinder, struct arena *arena,
+                           const struct pps_registers *registers)
+{
+    struct native_stack stack = {0};
+    struct position position = {.registers = *registers, .interrupted = true};
+    for (;;) {
+        const struct code *code = stepper_code(unwinder, &position);
+        struct position caller;
+        uint64_t fault = 0;
+        const enum step_result result = step_or_search(unwinder, code, &position, &caller, &fault);
+        struct native_frame *frame = add_frame(&stack, arena, code, &position);
+        if (result != STEP_DONE) {
+            stack.truncated = result == STEP_OUTERMOST ? NULL : explain(arena, result, code, fault);
+            return stack;
+        }
+        if (!code->is_signal_return)
+            frame->public.stack_end = MAX(frame->public.sp, caller.registers.value[PPS_REG_SP]);
+        if (repeats_a_frame(&stack, &caller.registers)) {
+            stack.truncated = "the frames form a loop";
+            return stack;
+        }
+        if (stack.frames.count >= unwinder->max_frames) {
+            stack.hit_limit = true;
+            return stack;
+        }
+        position = caller;
+    }
+}
