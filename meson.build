@@ -24,6 +24,8 @@ add_project_arguments(
 public_includes = include_directories('include')
 plugin_install_dir = get_option('libdir') / 'pyperlstack'
 install_headers('include/pyperlstack/plugin.h', subdir: 'pyperlstack')
+install_man('man/pyperlstack.1', 'man/pyperlstack-json.5')
+install_data('data/pyperlstack.schema.json')
 
 subdir('src')
 subdir('interp-plugins')
