@@ -100,6 +100,7 @@ struct pps_native_frame {
     const struct pps_module *module; /* NULL in generated code */
     const struct pps_registers *registers; /* NULL unless PPS_NATIVE_INTERRUPTED */
     uint32_t flags;                        /* PPS_NATIVE_* */
+    const struct pps_registers *preserved; /* in any frame: those that unwinding recovered */
 };
 
 enum { PPS_NO_SYSCALL = -1, PPS_SYSCALL_ARGUMENTS = 6 };

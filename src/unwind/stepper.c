@@ -60,6 +60,7 @@ struct pps_native_frame stepper_describe(const struct code *code, const struct p
         .registers = position->interrupted ? registers : NULL,
         .flags = (position->interrupted ? PPS_NATIVE_INTERRUPTED : 0) |
                  (code->is_signal_return ? PPS_NATIVE_SIGNAL : 0),
+        .preserved = registers,
     };
 }
 

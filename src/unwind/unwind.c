@@ -71,9 +71,10 @@ static struct native_frame *add_frame(struct native_stack *stack, struct arena *
     struct native_frame *frame = ARENA_NEW(arena, struct native_frame);
     frame->public = stepper_describe(code, position);
     frame->provenance = position->provenance;
+    frame->public.preserved =
+        (const void *)arena_copy(arena, &position->registers, sizeof position->registers);
     if (frame->public.registers)
-        frame->public.registers =
-            (const void *)arena_copy(arena, &position->registers, sizeof position->registers);
+        frame->public.registers = frame->public.preserved;
     stack->has_guesses |= position->provenance == FOUND_BY_GUESS;
     *ARRAY_ADD(arena, &stack->frames) = &frame->public;
     return frame;
