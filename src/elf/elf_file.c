@@ -127,18 +127,25 @@ void elf_cache_free(struct elf_cache *cache)
     *cache = (struct elf_cache){0};
 }
 
-Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+Elf_Scn *elf_file_any_section(const struct elf_file *file, const char *name)
 {
     size_t names;
     if (elf_getshdrstrndx(file->elf, &names) != 0)
         return NULL;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+        if (gelf_getshdr(section, &header) &&
             same_text(elf_strptr(file->elf, names, header.sh_name), name))
             return section;
     }
     return NULL;
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+{
+    Elf_Scn *section = elf_file_any_section(file, name);
+    GElf_Shdr header;
+    return gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS ? section : NULL;
 }
 
 Elf_Data *elf_file_section_data(const struct elf_file *file, const char *name)

@@ -49,6 +49,8 @@ void elf_cache_free(struct elf_cache *cache);
 struct elf_file *elf_file_from_image(void *image, size_t size);
 void elf_file_close(struct elf_file *file);
 
+/* Also one that takes no room in the file, such as .bss. */
+Elf_Scn *elf_file_any_section(const struct elf_file *file, const char *name);
 /* NULL when there is none, or it has no content in this file. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 Elf_Data *elf_file_section_data(const struct elf_file *file, const char *name);

@@ -155,7 +155,7 @@ static bool find_section(struct pps_host *services, const struct pps_module *pub
     (void)services;
     const struct module *module = module_of(public);
     GElf_Shdr header;
-    if (!module->file || !gelf_getshdr(elf_file_section(module->file, name), &header) ||
+    if (!module->file || !gelf_getshdr(elf_file_any_section(module->file, name), &header) ||
         !(header.sh_flags & SHF_ALLOC))
         return false;
     *section = (struct pps_symbol){name, module->bias + header.sh_addr, header.sh_size};
