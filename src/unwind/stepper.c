@@ -82,6 +82,17 @@ static enum step_result follow_frame_pointer(struct step *step)
     return result;
 }
 
+/* The _start of old C libraries has no unwind tables to say that it is the outermost frame. */
+static bool is_first_call_of_program(const struct module *module, const struct position *position)
+{
+    enum { LONGEST_START_CODE = 48 };
+    if (!module || !module->public.is_program || position->interrupted)
+        return false;
+    const Elf64_Ehdr *header = elf64_getehdr(module->file->elf);
+    return header && position->registers.value[PPS_REG_PC] - (module->bias + header->e_entry) <=
+                         LONGEST_START_CODE;
+}
+
 static enum step_result step_without_tables(struct unwinder *unwinder, const struct code *code,
                                             const struct position *position, struct step *step,
                                             enum provenance *provenance)
@@ -89,6 +100,8 @@ static enum step_result step_without_tables(struct unwinder *unwinder, const str
     /* Its file has the tables, and going on without them could skip frames unnoticed. */
     if (code->module && !code->module->file)
         return STEP_NO_RULE;
+    if (is_first_call_of_program(code->module, position))
+        return STEP_OUTERMOST;
     if (position->interrupted && !is_executable(unwinder, step->registers->value[PPS_REG_PC]))
         return cpu_step_from_entry(step);
 
