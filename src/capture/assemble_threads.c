@@ -47,8 +47,8 @@ static struct wait *convert_wait(struct assembly *assembly, const struct pps_wai
         .kind = assembly_text(assembly, given->kind),
         .object = assembly_text(assembly, given->object),
         .address = given->address,
-        .owner_state = given->owner_state == PPS_OWNER_EXITED   ? "exited"
-                       : given->owner_state == PPS_OWNER_FORKED ? "forked"
+        .owner_state = given->owner_state == PPS_OWNER_EXITED   ? OWNER_EXITED
+                       : given->owner_state == PPS_OWNER_FORKED ? OWNER_FORKED
                                                                 : NULL,
         .taken = {.file = assembly_text(assembly, given->taken_file), .line = given->taken_line},
         .inferred = given->inferred,

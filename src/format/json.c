@@ -83,16 +83,27 @@ static void write_frames(struct json_writer *json, const frame_array *frames)
     json_close(json, ']');
 }
 
-static void write_parties(struct json_writer *json, const char *key, const party_array *parties)
+static void write_party(struct json_writer *json, const struct party *party)
 {
-    json_open(json, key, '[');
-    ARRAY_EACH (party, parties) {
-        json_open(json, NULL, '{');
-        json_number(json, "pid", party->pid);
-        json_number_if_set(json, "tid", party->tid);
-        json_close(json, '}');
+    json_number(json, "pid", party->pid);
+    json_number_if_set(json, "tid", party->tid);
+}
+
+static void write_descriptor(struct json_writer *json, const struct descriptor *descriptor)
+{
+    json_open(json, NULL, '{');
+    json_number(json, "fd", descriptor->fd);
+    json_text(json, "type", descriptor->type);
+    json_text(json, "awaited", descriptor->awaited);
+    json_text(json, "path", descriptor->path);
+    json_text(json, "local", descriptor->local);
+    json_text(json, "remote", descriptor->remote);
+    json_text(json, "state", descriptor->state);
+    if (descriptor->has_queues) {
+        json_number(json, "receive_queue", descriptor->receive_queue);
+        json_number(json, "send_queue", descriptor->send_queue);
     }
-    json_close(json, ']');
+    json_close(json, '}');
 }
 
 static void write_wait(struct json_writer *json, const struct wait *wait)
@@ -103,14 +114,68 @@ static void write_wait(struct json_writer *json, const struct wait *wait)
     json_text(json, "object", wait->object);
     if (wait->address)
         json_address(json, "address", wait->address);
+    if (wait->descriptors.count) {
+        json_open(json, "descriptors", '[');
+        ARRAY_EACH (descriptor, &wait->descriptors)
+            write_descriptor(json, descriptor);
+        json_close(json, ']');
+    }
+    json_number_if_set(json, "more_descriptors", wait->more_descriptors);
     if (wait->on.count) {
-        write_parties(json, "on", &wait->on);
+        json_open(json, "on", '[');
+        ARRAY_EACH (party, &wait->on) {
+            json_open(json, NULL, '{');
+            write_party(json, party);
+            json_close(json, '}');
+        }
+        json_close(json, ']');
         json_boolean(json, "inferred", wait->inferred);
     }
+    json_text(json, "relation", wait->relation);
+    json_text(json, "others", wait->others);
     json_text(json, "owner_state", wait->owner_state);
     write_place_object(json, "taken", &wait->taken);
+    json_text(json, "caveat", wait->caveat);
     json_flag(json, "timed", wait->timed);
+    json_number_if_set(json, "timeout_ms", (int64_t)wait->timeout_ms);
+    json_flag(json, "stuck", wait->stuck);
     json_close(json, '}');
+}
+
+static void write_deadlocks(struct json_writer *json, const struct snapshot *snapshot)
+{
+    if (!snapshot->deadlocks.count)
+        return;
+    json_open(json, "deadlocks", '[');
+    ARRAY_EACH (cycle, &snapshot->deadlocks) {
+        json_open(json, NULL, '[');
+        ARRAY_EACH (link, cycle) {
+            json_open(json, NULL, '{');
+            write_party(json, &link->party);
+            if (link->wait)
+                write_wait(json, link->wait);
+            json_close(json, '}');
+        }
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
+static void write_peers(struct json_writer *json, const struct snapshot *snapshot)
+{
+    if (!snapshot->peers.count)
+        return;
+    json_open(json, "peers", '[');
+    ARRAY_EACH (peer, &snapshot->peers) {
+        json_open(json, NULL, '{');
+        json_number(json, "pid", peer->pid);
+        json_text(json, "name", peer->name);
+        json_text(json, "state", peer->state);
+        json_flag(json, "descendant", peer->is_descendant);
+        json_flag(json, "inspected", peer->inspected);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
 }
 
 static void write_thread(struct json_writer *json, const struct thread *thread)
@@ -215,6 +280,8 @@ void json_print_snapshot(FILE *stream, const struct snapshot *snapshot)
         json_number(json, "pause_us", (int64_t)snapshot->pause_us);
     write_remarks(json, "warnings", &snapshot->warnings);
     write_remarks(json, "notes", &snapshot->notes);
+    write_deadlocks(json, snapshot);
+    write_peers(json, snapshot);
     write_inventory(json, snapshot);
 
     json_open(json, "threads", '[');

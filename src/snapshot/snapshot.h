@@ -61,20 +61,63 @@ typedef ARRAY(const struct frame *) frame_array;
 
 struct party {
     pid_t pid;
-    pid_t tid;
+    pid_t tid; /* 0 for whichever of its threads */
 };
 typedef ARRAY(struct party) party_array;
+
+struct descriptor {
+    int fd;
+    const char *type;
+    const char *awaited; /* "read", "write" or "read or write" */
+    const char *path;
+    const char *local;
+    const char *remote;
+    const char *state;
+    bool has_queues;
+    uint32_t receive_queue;
+    uint32_t send_queue;
+};
+
+#define OWNER_EXITED "exited"
+#define OWNER_FORKED "forked"
+#define OTHERS_PROCESS "process"
+#define OTHERS_ANYONE "anyone"
 
 struct wait {
     const char *syscall;
     const char *kind;
     const char *object;
     uint64_t address;
-    party_array on;
-    const char *owner_state;
+    ARRAY(struct descriptor) descriptors;
+    uint32_t more_descriptors; /* watched, but not listed */
+    party_array on;            /* any one of them can end it */
+    const char *relation;      /* of these to the object: "held by", "read by", ... */
+    const char *others;        /* who else can end it: OTHERS_* */
+    const char *owner_state;   /* OWNER_* */
     struct source_place taken;
+    const char *caveat; /* why it might end although nobody in `on` moves */
+    uint64_t timeout_ms;
     bool inferred;
     bool timed;
+    bool stuck; /* in a deadlock, or behind one */
+
+    uint64_t fingerprint; /* of the call, to tell whether the thread is still in it; not saved */
+};
+
+/* A thread of any process, with a wait that the next link's thread could end. */
+struct deadlock_link {
+    struct party party;
+    struct wait *wait;
+};
+typedef ARRAY(struct deadlock_link) deadlock;
+
+/* Another process that a wait or a deadlock names. */
+struct peer {
+    pid_t pid;
+    const char *name;
+    const char *state;
+    bool is_descendant;
+    bool inspected; /* in the same run */
 };
 
 struct thread {
@@ -134,7 +177,10 @@ struct snapshot {
     ARRAY(struct runtime) runtimes;
     ARRAY(struct loaded_module) modules;
     ARRAY(struct thread) threads;
+    ARRAY(struct thread) unselected; /* only ids and waits, to find deadlocks by; not saved */
     ARRAY(struct task) tasks;
+    ARRAY(deadlock) deadlocks;
+    ARRAY(struct peer) peers;
     struct fatal_signal signal;
     uint64_t pause_us;
     remark_array warnings; /* any of these means that something is missing */
