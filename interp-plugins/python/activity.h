@@ -1,0 +1,30 @@
+/* Who holds the GIL, collects garbage, stops the world or shuts Python down. */
+#ifndef PYTHON_ACTIVITY_H
+#define PYTHON_ACTIVITY_H
+
+#include "threads.h"
+
+/* NULL while it is free, or disabled. */
+const struct py_thread *py_gil_holder(const struct python *py,
+                                      const struct py_interpreter *interpreter);
+bool py_is_gil_futex(const struct python *py, const struct py_interpreter *interpreter,
+                     uint64_t futex);
+
+/* A request to stop all threads of a free-threaded build. */
+struct py_world_stop {
+    const struct py_thread *requester; /* NULL when there is none */
+    uint64_t event;                    /* what that waits on until they have stopped */
+};
+
+struct py_world_stop py_world_stop_in(const struct python *py,
+                                      const struct py_interpreter *interpreter);
+
+/* The low bits of the links between tracked objects. */
+enum { PY_GC_LINK_FLAGS = 3 };
+
+/* The collector's state, from 3.7. */
+uint64_t py_gc_state(const struct python *py, const struct py_interpreter *interpreter);
+
+void py_flag_activity(struct python *py);
+
+#endif

@@ -1,0 +1,156 @@
+#include "containers.h"
+
+#include "object.h"
+
+enum {
+    /* An entry ends in its key and value; a hash comes first unless all keys are strings. */
+    STRING_ENTRY_SIZE = 2 * PY_WORD,
+    HASHED_ENTRY_SIZE = 3 * PY_WORD,
+    LARGEST_TABLE_LOG2 = 30,
+    LARGEST_TABLE = 1 << LARGEST_TABLE_LOG2,
+    VALUES_TAG = 1,
+};
+
+static uint64_t old_index_bytes(uint64_t size)
+{
+    if (size <= UINT8_MAX)
+        return size;
+    return size * (size <= UINT16_MAX ? sizeof(uint16_t) : sizeof(uint32_t));
+}
+
+static struct py_entries open_keys(const struct python *py, uint64_t keys, uint64_t values)
+{
+    struct py_entries entries = {
+        .table = py_member(py, keys, KEYS_INDICES),
+        .stride = HASHED_ENTRY_SIZE,
+        .values = py_member(py, values, VALUES_ITEMS),
+        .count = py_word(py, keys, KEYS_ENTRY_COUNT),
+    };
+    if (py_has(py, KEYS_KIND)) {
+        const uint8_t log2 = py_byte(py, keys, KEYS_INDEX_BYTES_LOG2);
+        if (log2 > LARGEST_TABLE_LOG2)
+            return (struct py_entries){0};
+        entries.table += UINT64_C(1) << log2;
+        if (py_byte(py, keys, KEYS_KIND) != py_value(py, KEYS_KIND_GENERAL))
+            entries.stride = STRING_ENTRY_SIZE;
+    } else {
+        entries.table += old_index_bytes(py_word(py, keys, KEYS_SIZE));
+    }
+    /* Shared keys may have grown since these values were allocated. */
+    if (values != 0 && py_has(py, VALUES_CAPACITY) &&
+        entries.count > py_byte(py, values, VALUES_CAPACITY))
+        entries.count = py_byte(py, values, VALUES_CAPACITY);
+    return entries;
+}
+
+struct py_entries py_dict_entries(struct python *py, uint64_t dict)
+{
+    if (py_kind_of(py, dict) != PY_DICT)
+        return (struct py_entries){0};
+    if (py_has(py, DICT_KEYS))
+        return open_keys(py, py_word(py, dict, DICT_KEYS), py_word(py, dict, DICT_VALUES));
+    return (struct py_entries){.table = py_word(py, dict, DICT_TABLE),
+                               .stride = HASHED_ENTRY_SIZE,
+                               .count = py_word(py, dict, DICT_MASK) + 1};
+}
+
+/* From 3.11 an instance may have values, keyed by its class, in place of a dictionary. */
+static struct py_entries managed_attributes(struct python *py, uint64_t object,
+                                            const struct py_type *type)
+{
+    uint64_t dict = py_word(py, object, MANAGED_DICT);
+    uint64_t values = py_word(py, object, MANAGED_VALUES);
+    if (py_has(py, MANAGED_DICT_OR_VALUES)) {
+        dict = py_word(py, object, MANAGED_DICT_OR_VALUES);
+        if (dict & VALUES_TAG)
+            values = dict + VALUES_TAG;
+    } else if (type->flags & (uint64_t)py_value(py, TYPE_FLAG_INLINE_VALUES)) {
+        const uint64_t inline_values = object + py_word(py, type->address, TYPE_BASIC_SIZE);
+        if (py_byte(py, inline_values, VALUES_VALID))
+            values = inline_values;
+    }
+    if (values != 0)
+        return open_keys(py, py_word(py, type->address, TYPE_SHARED_KEYS), values);
+    return py_dict_entries(py, dict);
+}
+
+struct py_entries py_attributes(struct python *py, uint64_t object)
+{
+    const struct py_type *type = py_type_of(py, object);
+    if (!type)
+        return (struct py_entries){0};
+    if (type->kind == PY_OLD_INSTANCE)
+        return py_dict_entries(py, py_word(py, object, INSTANCE_DICT));
+    if (type->flags & (uint64_t)py_value(py, TYPE_FLAG_MANAGED_DICT))
+        return managed_attributes(py, object, type);
+    /* A negative offset belongs to subclasses of tuple and int, which are shown by value. */
+    const int64_t offset = (int64_t)py_word(py, type->address, TYPE_DICT_OFFSET);
+    return py_dict_entries(py, offset > 0 ? py_word_at(py, object + (uint64_t)offset) : 0);
+}
+
+bool py_next_entry(const struct python *py, struct py_entries *entries, uint64_t *key,
+                   uint64_t *value)
+{
+    while (entries->index < entries->count && entries->count <= LARGEST_TABLE) {
+        const uint64_t index = entries->index++;
+        uint64_t pair[2];
+        if (!py_read(py, entries->table + (index + 1) * entries->stride - sizeof pair, pair,
+                     sizeof pair))
+            return false;
+        *key = pair[0];
+        *value = entries->values ? py_word_at(py, entries->values + index * PY_WORD) : pair[1];
+        if (*key != 0 && *value != 0)
+            return true;
+    }
+    return false;
+}
+
+static uint64_t find_entry(struct python *py, struct py_entries entries, const char *wanted)
+{
+    uint64_t key = 0;
+    uint64_t value = 0;
+    while (py_next_entry(py, &entries, &key, &value))
+        if (py_string_equals(py, key, wanted))
+            return value;
+    return 0;
+}
+
+uint64_t py_dict_get(struct python *py, uint64_t dict, const char *key)
+{
+    return find_entry(py, py_dict_entries(py, dict), key);
+}
+
+uint64_t py_attribute(struct python *py, uint64_t object, const char *name)
+{
+    return find_entry(py, py_attributes(py, object), name);
+}
+
+struct py_elements py_elements_of(struct python *py, uint64_t object)
+{
+    if (py_kind_of(py, object) == PY_SET)
+        return (struct py_elements){.table = py_word(py, object, SET_TABLE),
+                                    .count = py_word(py, object, SET_MASK) + 1,
+                                    .is_set = true};
+    const struct py_sequence sequence = py_sequence_of(py, object);
+    return (struct py_elements){.table = sequence.items, .count = sequence.length};
+}
+
+static bool was_removed(struct python *py, uint64_t entry, uint64_t key)
+{
+    return py_has(py, SET_ENTRY_HASH) ? py_word(py, entry, SET_ENTRY_HASH) == UINT64_MAX
+                                      : py_string_equals(py, key, "<dummy key>");
+}
+
+bool py_next_element(struct python *py, struct py_elements *elements, uint64_t *element)
+{
+    const uint64_t stride = elements->is_set ? (uint64_t)py_value(py, SET_ENTRY_SIZE) : PY_WORD;
+    while (elements->index < elements->count && elements->count <= LARGEST_TABLE) {
+        const uint64_t entry = elements->table + elements->index++ * stride;
+        if (!py_read(py, elements->is_set ? py_member(py, entry, SET_ENTRY_KEY) : entry, element,
+                     PY_WORD))
+            return false;
+        if (!elements->is_set || (*element != 0 && !was_removed(py, entry, *element)))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,37 @@
+/* Dictionaries, sets and the attributes of objects. */
+#ifndef PYTHON_CONTAINERS_H
+#define PYTHON_CONTAINERS_H
+
+#include "python.h"
+
+/* A position in a dictionary. */
+struct py_entries {
+    uint64_t table;
+    uint64_t stride;
+    uint64_t values; /* when they are kept apart from the keys */
+    uint64_t count;
+    uint64_t index;
+};
+
+/* Empty unless the object is a dictionary, or has attributes. */
+struct py_entries py_dict_entries(struct python *py, uint64_t dict);
+struct py_entries py_attributes(struct python *py, uint64_t object);
+bool py_next_entry(const struct python *py, struct py_entries *entries, uint64_t *key,
+                   uint64_t *value);
+
+/* These return 0 when there is no such key. */
+uint64_t py_dict_get(struct python *py, uint64_t dict, const char *key);
+uint64_t py_attribute(struct python *py, uint64_t object, const char *name);
+
+/* A position in a tuple, a list or a set. */
+struct py_elements {
+    uint64_t table;
+    uint64_t count;
+    uint64_t index;
+    bool is_set;
+};
+
+struct py_elements py_elements_of(struct python *py, uint64_t object);
+bool py_next_element(struct python *py, struct py_elements *elements, uint64_t *element);
+
+#endif

@@ -1,0 +1,215 @@
+#include "cpu.h"
+
+#include <string.h>
+
+#if defined(__x86_64__)
+
+enum {
+    DISPLACEMENT_SIZE = sizeof(int32_t),
+    OPCODE_ESCAPE = 0x0f,
+    OPCODE_ARITHMETIC_BYTE = 0x83, /* followed by a one-byte operand */
+    OPCODE_COMPARE_TO = 0x39,
+    OPCODE_COMPARE = 0x3b,
+    OPCODE_LOAD = 0x8b,
+    OPCODE_JUMP = 0xe9,
+    OPCODE_INDIRECT = 0xff,
+    CONDITIONAL_JUMP = 0x80,
+    CONDITIONAL_JUMP_MASK = 0xf0,
+    MODRM_OPERAND_MASK = 0xc7,
+    MODRM_PC_RELATIVE = 0x05,
+    MODRM_OPERATION_MASK = 0x38,
+    MODRM_CALL = 0x10,
+    LONGEST_INDIRECT_CALL = 7,
+    STACK_ALIGNMENT = 16,
+    LARGEST_EVALUATOR_FRAME = 1 << 14,
+};
+
+uint64_t py_cpu_thread_ident(const struct pps_thread *thread)
+{
+    return thread->thread_pointer;
+}
+
+/* The address that the displacement at an offset names, if it ends its instruction. */
+static uint64_t displaced(const uint8_t *code, struct py_range function, size_t offset)
+{
+    int32_t displacement = 0;
+    memcpy(&displacement, code + offset, sizeof displacement);
+    return function.start + offset + DISPLACEMENT_SIZE + (uint64_t)displacement;
+}
+
+uint64_t py_cpu_first_variable(const uint8_t *code, struct py_range function,
+                               struct py_range variables)
+{
+    for (size_t at = 2; at + DISPLACEMENT_SIZE <= function.end - function.start; at++) {
+        const uint8_t opcode = code[at - 2];
+        const bool reads = opcode == OPCODE_LOAD || opcode == OPCODE_COMPARE ||
+                           opcode == OPCODE_COMPARE_TO || opcode == OPCODE_ARITHMETIC_BYTE;
+        if (!reads || (code[at - 1] & MODRM_OPERAND_MASK) != MODRM_PC_RELATIVE)
+            continue;
+        const uint64_t address = displaced(code, function, at) + (opcode == OPCODE_ARITHMETIC_BYTE);
+        if (py_range_holds(variables, address))
+            return address;
+    }
+    return 0;
+}
+
+size_t py_cpu_exits(const uint8_t *code, struct py_range function, uint64_t *targets,
+                    size_t capacity)
+{
+    size_t count = 0;
+    for (size_t at = 2; at + DISPLACEMENT_SIZE <= function.end - function.start; at++) {
+        const bool jumps = code[at - 1] == OPCODE_JUMP ||
+                           (code[at - 2] == OPCODE_ESCAPE &&
+                            (code[at - 1] & CONDITIONAL_JUMP_MASK) == CONDITIONAL_JUMP);
+        if (jumps && count < capacity && !py_range_holds(function, displaced(code, function, at)))
+            targets[count++] = displaced(code, function, at);
+    }
+    return count;
+}
+
+bool py_cpu_follows_indirect_call(const struct python *py, uint64_t return_address)
+{
+    uint8_t code[LONGEST_INDIRECT_CALL];
+    if (!py_read(py, return_address - sizeof code, code, sizeof code))
+        return false;
+    for (size_t at = 0; at + 1 < sizeof code; at++)
+        if (code[at] == OPCODE_INDIRECT && (code[at + 1] & MODRM_OPERATION_MASK) == MODRM_CALL)
+            return true;
+    return false;
+}
+
+/* A trampoline has one word of its own on the stack between two of its instructions. */
+struct trampoline {
+    const char *code;
+    uint8_t word_from;
+    uint8_t word_until;
+    bool word_is_frame_pointer;
+};
+
+static const struct trampoline trampolines[] = {
+    /* sub $8,%rsp; call *%rcx; add $8,%rsp; ret */
+    {"\x48\x83\xec\x08\xff\xd1\x48\x83\xc4\x08\xc3", 4, 10, false},
+    /* push %rbp; mov %rsp,%rbp; call *%rcx; pop %rbp; ret */
+    {"\x55\x48\x89\xe5\xff\xd1\x5d\xc3", 1, 7, true},
+};
+
+enum { TRAMPOLINE_WINDOW = 16, BRANCH_MARK_SIZE = 4 };
+
+/* The trampoline around pc, and how far into it pc is. */
+static const struct trampoline *find_trampoline(const struct python *py, uint64_t pc, int *offset)
+{
+    for (size_t kind = 0; kind < PY_COUNT(trampolines); kind++) {
+        const size_t length = strlen(trampolines[kind].code);
+        /* An endbr64 may come first. */
+        for (*offset = (int)length - 1; *offset >= -BRANCH_MARK_SIZE; --*offset) {
+            char code[TRAMPOLINE_WINDOW];
+            if (py_read(py, pc - (uint64_t)*offset, code, length) &&
+                memcmp(code, trampolines[kind].code, length) == 0)
+                return &trampolines[kind];
+        }
+    }
+    return NULL;
+}
+
+bool py_cpu_is_trampoline(const struct python *py, uint64_t pc)
+{
+    int offset = 0;
+    return find_trampoline(py, pc, &offset) != NULL;
+}
+
+static bool return_through(const struct python *py, uint64_t slot, bool restores_frame_pointer,
+                           struct pps_registers *caller)
+{
+    uint64_t words[2]; /* the saved frame pointer, then the return address */
+    if (!py_read(py, slot - PY_WORD, words, sizeof words))
+        return false;
+    if (restores_frame_pointer)
+        pps_register_set(caller, PPS_REG_FP, words[0]);
+    pps_register_set(caller, PPS_REG_PC, words[1]);
+    pps_register_set(caller, PPS_REG_SP, slot + PY_WORD);
+    return true;
+}
+
+bool py_cpu_step_trampoline(const struct python *py, const struct pps_native_frame *frame,
+                            struct pps_registers *caller)
+{
+    int offset = 0;
+    const struct trampoline *trampoline = find_trampoline(py, frame->pc, &offset);
+    if (!trampoline)
+        return false;
+    const bool has_word = offset >= trampoline->word_from && offset < trampoline->word_until;
+    return return_through(py, frame->sp + (has_word ? PY_WORD : 0),
+                          has_word && trampoline->word_is_frame_pointer, caller);
+}
+
+/* Whether the value could be the frame pointer of the function that a slot returns to. */
+static bool is_callers_frame_pointer(const struct python *py, uint64_t value, uint64_t slot)
+{
+    if (value <= slot || value - slot > LARGEST_EVALUATOR_FRAME || value % STACK_ALIGNMENT != 0)
+        return false;
+    const struct pps_mapping *code =
+        py->host->mapping_at(py->host, py_word_at(py, value + PY_WORD));
+    return code && (code->access & PPS_MAP_EXECUTE);
+}
+
+bool py_cpu_step_jit(const struct python *py, const struct pps_native_frame *frame,
+                     uint64_t return_slot, struct pps_registers *caller)
+{
+    /* JIT code uses every register. If the evaluator has a frame pointer, that is either still in
+     * its register or was saved somewhere in this frame. */
+    caller->known = 0;
+    uint64_t candidate = frame->fp;
+    for (uint64_t slot = return_slot; slot >= frame->sp; slot -= PY_WORD) {
+        if (is_callers_frame_pointer(py, candidate, return_slot)) {
+            pps_register_set(caller, PPS_REG_FP, candidate);
+            break;
+        }
+        candidate = py_word_at(py, slot - PY_WORD);
+    }
+    return return_through(py, return_slot, false, caller);
+}
+
+#else
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+uint64_t py_cpu_thread_ident(const struct pps_thread *thread)
+{
+    return 0;
+}
+
+uint64_t py_cpu_first_variable(const uint8_t *code, struct py_range function,
+                               struct py_range variables)
+{
+    return 0;
+}
+
+size_t py_cpu_exits(const uint8_t *code, struct py_range function, uint64_t *targets,
+                    size_t capacity)
+{
+    return 0;
+}
+
+bool py_cpu_follows_indirect_call(const struct python *py, uint64_t return_address)
+{
+    return false;
+}
+
+bool py_cpu_is_trampoline(const struct python *py, uint64_t pc)
+{
+    return false;
+}
+
+bool py_cpu_step_trampoline(const struct python *py, const struct pps_native_frame *frame,
+                            struct pps_registers *caller)
+{
+    return false;
+}
+
+bool py_cpu_step_jit(const struct python *py, const struct pps_native_frame *frame,
+                     uint64_t return_slot, struct pps_registers *caller)
+{
+    return false;
+}
+
+#endif

@@ -1,0 +1,212 @@
+#include "frame.h"
+
+#include "tables.h"
+
+#include <string.h>
+
+enum { FIRST_CAPACITY = 8, MOST_FRAMES = 1 << 22 };
+
+static struct py_code *load_code(struct python *py, uint64_t address)
+{
+    static const char codes = 0;
+    void **cached = py_cell(py, &codes, address);
+    if (*cached || py_kind_of(py, address) != PY_CODE)
+        return *cached;
+
+    struct py_code code = {
+        .address = address,
+        .name = py_text(py, py_word(py, address, CODE_NAME)),
+        .file = py_text(py, py_word(py, address, CODE_FILE)),
+        .first_line = py_int(py, address, CODE_FIRST_LINE),
+        .known_offset = -1,
+    };
+    code.qualified_name = py_has(py, CODE_QUALIFIED_NAME)
+                              ? py_text(py, py_word(py, address, CODE_QUALIFIED_NAME))
+                              : code.name;
+    if (!code.name || !code.qualified_name || !code.file ||
+        !py_copy_bytes(py, py_word(py, address, CODE_LINE_TABLE), &code.line_table))
+        return NULL;
+    *cached = memcpy(py_allocate(py, sizeof code), &code, sizeof code);
+    return *cached;
+}
+
+static enum py_line_format line_format(const struct python *py)
+{
+    if (py_since_3(py, 11))
+        return PY_LINES_LOCATIONS;
+    if (py_since_3(py, 10))
+        return PY_LINES_RANGES;
+    return py_is_2(py) ? PY_LINES_UNSIGNED_STEPS : PY_LINES_SIGNED_STEPS;
+}
+
+uint32_t py_code_line(const struct python *py, struct py_code *code, int64_t offset)
+{
+    if (offset < 0)
+        return code->first_line > 0 ? (uint32_t)code->first_line : 0;
+    if (offset != code->known_offset) {
+        code->known_offset = offset;
+        code->known_line =
+            py_line_at(line_format(py), code->line_table, code->first_line, (uint64_t)offset);
+    }
+    return code->known_line;
+}
+
+/* From 3.14 a reference has tag bits, all of which are set if it is a bare integer. */
+static uint64_t untag(const struct python *py, uint64_t reference)
+{
+    const uint64_t tags = (uint64_t)py_value(py, REFERENCE_TAG_BITS);
+    return tags != 0 && (reference & tags) == tags ? 0 : reference & ~tags;
+}
+
+/* In a free-threaded build each thread may run its own copy. */
+static uint64_t instructions_of(const struct python *py, uint64_t frame, uint64_t code)
+{
+    const uint32_t copy = (uint32_t)py_int(py, frame, FRAME_BYTECODE_INDEX);
+    if (copy == 0)
+        return py_member(py, code, CODE_INSTRUCTIONS);
+    const uint64_t copies = py_word(py, code, CODE_THREAD_COPIES);
+    return py_word_at(py, py_member(py, copies, THREAD_COPIES_ENTRIES) + (uint64_t)copy * PY_WORD);
+}
+
+bool py_read_frame(struct python *py, uint64_t address, struct py_frame *frame)
+{
+    *frame = (struct py_frame){.address = address};
+    frame->code = load_code(py, untag(py, py_word(py, address, FRAME_CODE)));
+    if (!frame->code)
+        return false;
+    if (py_has(py, FRAME_LAST_INSTRUCTION)) {
+        frame->offset = py_int(py, address, FRAME_LAST_INSTRUCTION);
+        frame->offset *= py_since_3(py, 10) ? PY_CODE_UNIT : 1;
+        return py_kind_of(py, address) == PY_FRAME;
+    }
+    const uint64_t code = frame->code->address;
+    frame->offset =
+        (int64_t)(py_word(py, address, FRAME_INSTRUCTION) - instructions_of(py, address, code));
+    return frame->offset >= -PY_CODE_UNIT &&
+           frame->offset / PY_CODE_UNIT <= (int64_t)py_word(py, code, OBJECT_LENGTH);
+}
+
+void py_append_frame(const struct python *py, struct py_frames *frames, struct py_frame frame)
+{
+    if (frames->count == frames->capacity) {
+        frames->capacity = frames->capacity ? 2 * frames->capacity : FIRST_CAPACITY;
+        struct py_frame *items = py_allocate(py, frames->capacity * sizeof *items);
+        if (frames->count > 0)
+            memcpy(items, frames->items, frames->count * sizeof *items);
+        frames->items = items;
+    }
+    frames->items[frames->count++] = frame;
+}
+
+/* Python does not show a frame that has yet to reach its first real instruction, and some that it
+ * makes for its own ends never do. */
+static bool is_incomplete(const struct python *py, const struct py_frame *frame)
+{
+    return py_has(py, CODE_FIRST_TRACEABLE) &&
+           py_byte(py, frame->address, FRAME_OWNER) != py_value(py, FRAME_OWNER_GENERATOR) &&
+           frame->offset <
+               (int64_t)py_int(py, frame->code->address, CODE_FIRST_TRACEABLE) * PY_CODE_UNIT;
+}
+
+/* From 3.12 the evaluator links in a frame on the C stack, below those that it runs. */
+static bool is_entry_frame(const struct python *py, uint64_t address)
+{
+    return py_has(py, FRAME_OWNER_ENTRY) &&
+           py_byte(py, address, FRAME_OWNER) >= py_value(py, FRAME_OWNER_ENTRY);
+}
+
+/* In 3.11 each evaluator has a cframe on the C stack, which points to its innermost frame. */
+static uint64_t cframe_running(const struct python *py, uint64_t cframe, uint64_t frame)
+{
+    struct py_loop_guard guard = {0};
+    uint64_t outer = py_word(py, cframe, CFRAME_PREVIOUS);
+    while (outer != 0 && py_word(py, outer, CFRAME_FRAME) == frame && !py_loops(&guard, outer)) {
+        cframe = outer;
+        outer = py_word(py, cframe, CFRAME_PREVIOUS);
+    }
+    return cframe;
+}
+
+static struct py_frames read_frames(struct python *py, uint64_t address, uint64_t last,
+                                    uint64_t cframe)
+{
+    struct py_frames frames = {0};
+    struct py_loop_guard guard = {0};
+    size_t anchored = 0;
+    while (address != 0 && address != last) {
+        struct py_frame frame;
+        if (py_loops(&guard, address) || frames.count == MOST_FRAMES)
+            break;
+        if (is_entry_frame(py, address)) {
+            while (anchored < frames.count)
+                frames.items[anchored++].anchor = address;
+        } else if (!py_read_frame(py, address, &frame)) {
+            break;
+        } else {
+            frame.anchor = cframe = cframe_running(py, cframe, address);
+            if (!is_incomplete(py, &frame))
+                py_append_frame(py, &frames, frame);
+        }
+        if (!py_read(py, py_member(py, address, FRAME_PREVIOUS), &address, sizeof address))
+            break;
+    }
+    frames.is_broken = address != 0 && address != last;
+    return frames;
+}
+
+struct py_frames py_read_chain(struct python *py, uint64_t address)
+{
+    return read_frames(py, address, 0, 0);
+}
+
+struct py_frames py_read_thread_frames(struct python *py, uint64_t thread_state)
+{
+    const uint64_t cframe = py_word(py, thread_state, THREAD_CFRAME);
+    const uint64_t link = py_has(py, THREAD_CFRAME) ? py_member(py, cframe, CFRAME_FRAME)
+                                                    : py_member(py, thread_state, THREAD_FRAME);
+    uint64_t innermost = 0;
+    if (link != 0 && !py_read(py, link, &innermost, sizeof innermost))
+        return (struct py_frames){.is_broken = true};
+    return read_frames(py, innermost, py_word(py, thread_state, THREAD_BASE_FRAME),
+                       py_has(py, FRAME_OWNER_ENTRY) ? 0 : cframe);
+}
+
+bool py_suspended_frame(struct python *py, uint64_t generator, struct py_frame *frame)
+{
+    if (py_kind_of(py, generator) != PY_GENERATOR)
+        return false;
+    /* States are in the order of a frame's life. */
+    if (py_has(py, GENERATOR_INLINE_FRAME))
+        return (int8_t)py_byte(py, generator, GENERATOR_STATE) < py_value(py, STATE_EXECUTING) &&
+               py_read_frame(py, py_member(py, generator, GENERATOR_INLINE_FRAME), frame);
+    return py_read_frame(py, py_word(py, generator, GENERATOR_FRAME), frame) &&
+           !py_is_evaluated(py, frame);
+}
+
+bool py_is_evaluated(const struct python *py, const struct py_frame *frame)
+{
+    /* The evaluator keeps the top of the value stack to itself. */
+    return py_has(py, FRAME_STACK_DEPTH) ? py_int(py, frame->address, FRAME_STACK_DEPTH) < 0
+                                         : py_word(py, frame->address, FRAME_STACK_POINTER) == 0;
+}
+
+bool py_frame_is(const struct py_frame *frame, const char *file_ending, const char *function)
+{
+    if (function && strcmp(frame->code->name, function) != 0)
+        return false;
+    const size_t length = strlen(frame->code->file);
+    const size_t ending = strlen(file_ending);
+    return length >= ending && strcmp(frame->code->file + length - ending, file_ending) == 0;
+}
+
+uint64_t py_variable_count(struct python *py, const struct py_code *code)
+{
+    return py_sequence_of(py, py_word(py, code->address, CODE_LOCAL_NAMES)).length +
+           py_sequence_of(py, py_word(py, code->address, CODE_CELL_NAMES)).length +
+           py_sequence_of(py, py_word(py, code->address, CODE_FREE_NAMES)).length;
+}
+
+uint64_t py_slot(const struct python *py, const struct py_frame *frame, uint64_t index)
+{
+    return untag(py, py_word_at(py, py_member(py, frame->address, FRAME_SLOTS) + index * PY_WORD));
+}

@@ -1,0 +1,56 @@
+/* Python frames and their code objects. */
+#ifndef PYTHON_FRAME_H
+#define PYTHON_FRAME_H
+
+#include "object.h"
+
+struct py_code {
+    uint64_t address;
+    const char *name;
+    const char *qualified_name; /* the same, before 3.11 */
+    const char *file;
+    int32_t first_line;
+    struct py_bytes line_table;
+    /* The last look-up, since frames that share code mostly share the place too. */
+    int64_t known_offset;
+    uint32_t known_line;
+};
+
+struct py_frame {
+    uint64_t address;
+    struct py_code *code;
+    int64_t offset;  /* of the current instruction; negative before the first */
+    uint64_t anchor; /* from 3.11: an address in the C frame that runs it, or 0 */
+};
+
+/* Innermost first. */
+struct py_frames {
+    struct py_frame *items;
+    size_t count;
+    size_t capacity;
+    bool is_broken; /* more were to follow, but could not be read */
+};
+
+bool py_read_frame(struct python *py, uint64_t address, struct py_frame *frame);
+void py_append_frame(const struct python *py, struct py_frames *frames, struct py_frame frame);
+
+/* A frame and its callers; those of a thread state. */
+struct py_frames py_read_chain(struct python *py, uint64_t address);
+struct py_frames py_read_thread_frames(struct python *py, uint64_t thread_state);
+
+/* The frame of a generator or coroutine; false unless it waits to be resumed or started. */
+bool py_suspended_frame(struct python *py, uint64_t generator, struct py_frame *frame);
+
+/* Before 3.11: whether an evaluator is running it. */
+bool py_is_evaluated(const struct python *py, const struct py_frame *frame);
+
+uint32_t py_code_line(const struct python *py, struct py_code *code, int64_t offset);
+
+/* Whether it runs the function of that name (any, if NULL) in a file whose path ends so. */
+bool py_frame_is(const struct py_frame *frame, const char *file_ending, const char *function);
+
+/* A frame's slots hold its variables and then its value stack. */
+uint64_t py_variable_count(struct python *py, const struct py_code *code);
+uint64_t py_slot(const struct python *py, const struct py_frame *frame, uint64_t index);
+
+#endif

@@ -1,0 +1,92 @@
+/* Nothing lists greenlets, so they are looked for among the objects that the collector tracks. */
+#include "tasks.h"
+
+#include "activity.h"
+#include "containers.h"
+#include "stacks.h"
+
+enum {
+    GENERATION_COUNT = 3,
+    /* From greenlet 2 the object is only a list of weak references, a dictionary and a pointer to
+     * its state. */
+    THIN_GREENLET_WORDS = 3,
+    STATE_WORDS_SEARCHED = 20,
+};
+
+/* A suspended greenlet points to one frame object, at a place that its version decides. A running
+ * one points to none. */
+static uint64_t saved_frame(struct python *py, uint64_t greenlet, const struct py_type *type)
+{
+    const uint64_t header = (uint64_t)py_value(py, OBJECT_HEADER_SIZE);
+    uint64_t state = greenlet + header;
+    uint64_t words = (py_word(py, type->built_in->address, TYPE_BASIC_SIZE) - header) / PY_WORD;
+    if (words == THIN_GREENLET_WORDS) {
+        state = py_word_at(py, state + (THIN_GREENLET_WORDS - 1) * PY_WORD);
+        words = STATE_WORDS_SEARCHED;
+    }
+    for (uint64_t i = 0; state != 0 && i < words && i < STATE_WORDS_SEARCHED; i++) {
+        const uint64_t object = py_word_at(py, state + i * PY_WORD);
+        if (py_kind_of(py, object) == PY_FRAME && !py_is_freed(py, object))
+            return py_has(py, FRAME_OBJECT_FRAME) ? py_word(py, object, FRAME_OBJECT_FRAME)
+                                                  : object;
+    }
+    return 0;
+}
+
+static void report_greenlet(struct python *py, const struct py_interpreter *interpreter,
+                            uint64_t greenlet, const struct py_type *type)
+{
+    const struct py_frames frames = py_read_chain(py, saved_frame(py, greenlet, type));
+    if (frames.count == 0)
+        return;
+    const char *name = py_text(py, py_attribute(py, greenlet, "name"));
+    struct pps_stack *task = py->host->add_task(py->host, greenlet, name ? name : type->name);
+    for (size_t i = 0; i < frames.count; i++)
+        if (!py_report_frame(py, task, &frames.items[i], interpreter))
+            return;
+    if (frames.is_broken)
+        py_report_unreadable(py, task);
+}
+
+static bool search_generation(struct python *py, const struct py_interpreter *interpreter,
+                              uint64_t head)
+{
+    static const char reported = 0;
+    struct py_loop_guard guard = {0};
+    uint64_t node = head;
+    while ((node = py_word_at(py, node) & ~(uint64_t)PY_GC_LINK_FLAGS) != head) {
+        if (node == 0 || py_loops(&guard, node))
+            return false;
+        const uint64_t object = py_member(py, node, GC_HEADER_SIZE);
+        const struct py_type *type = py_type_of(py, object);
+        /* Before 3.9 interpreters share their generations. */
+        if (type && type->kind == PY_GREENLET && py_first_visit(py, &reported, object))
+            report_greenlet(py, interpreter, object, type);
+    }
+    return true;
+}
+
+void py_report_greenlets(struct python *py, const struct py_interpreter *interpreter)
+{
+    if (py_find_module(py, interpreter, "greenlet") == 0)
+        return;
+    if (!py_has(py, GC_HEADER_SIZE)) {
+        py->host->warn(py->host, "python-tasks",
+                       "greenlets cannot be listed in a free-threaded Python");
+        return;
+    }
+    const uint64_t state = py_gc_state(py, interpreter);
+    uint64_t first = py->variables.generations;
+    if (state)
+        first = py_has(py, GC_GENERATIONS) ? py_member(py, state, GC_GENERATIONS)
+                                           : py_word(py, state, GC_GENERATIONS_POINTER);
+    const uint64_t size = (uint64_t)py_value(py, GC_GENERATION_SIZE);
+    bool is_whole = true;
+    for (uint64_t i = 0; i < GENERATION_COUNT; i++)
+        is_whole &= search_generation(py, interpreter, first + i * size);
+    if (state)
+        is_whole &=
+            search_generation(py, interpreter, py_member(py, state, GC_PERMANENT_GENERATION));
+    if (!is_whole)
+        py->host->warn(py->host, "python-tasks", "some greenlets may be missing");
+}

@@ -1,0 +1,132 @@
+#include "locals.h"
+
+#include "containers.h"
+#include "repr.h"
+
+#include <string.h>
+
+enum { MOST_LOCALS = 256 };
+
+struct variable {
+    uint64_t name;
+    uint64_t value; /* 0 when unbound */
+};
+
+static struct py_sequence names_in(struct python *py, const struct py_frame *frame,
+                                   enum py_field field)
+{
+    return py_sequence_of(py, py_word(py, frame->code->address, field));
+}
+
+static uint64_t cell_value(struct python *py, uint64_t cell)
+{
+    return py_kind_of(py, cell) == PY_CELL ? py_word(py, cell, CELL_VALUE) : cell;
+}
+
+/* Names are interned, so the same name is the same object. */
+static bool find_name(struct python *py, struct py_sequence names, uint64_t name, uint64_t *index)
+{
+    for (*index = 0; *index < names.length && *index < MOST_LOCALS; ++*index)
+        if (py_item(py, names, *index) == name)
+            return true;
+    return false;
+}
+
+/* Before 3.11 the slots are the plain variables, the cells and the free variables. An argument
+ * that is captured is among the first two; it counts in the first place, with its cell's value. */
+static struct variable old_variable(struct python *py, const struct py_frame *frame, uint64_t index)
+{
+    const struct py_sequence plain = names_in(py, frame, CODE_LOCAL_NAMES);
+    const struct py_sequence cells = names_in(py, frame, CODE_CELL_NAMES);
+    uint64_t twin = 0;
+    if (index < plain.length) {
+        const uint64_t name = py_item(py, plain, index);
+        if (find_name(py, cells, name, &twin))
+            return (struct variable){name, cell_value(py, py_slot(py, frame, plain.length + twin))};
+        return (struct variable){name, py_slot(py, frame, index)};
+    }
+    const uint64_t cell = index - plain.length;
+    const uint64_t name = cell < cells.length ? py_item(py, cells, cell)
+                                              : py_item(py, names_in(py, frame, CODE_FREE_NAMES),
+                                                        cell - cells.length);
+    if (find_name(py, plain, name, &twin))
+        return (struct variable){0};
+    return (struct variable){name, cell_value(py, py_slot(py, frame, index))};
+}
+
+static struct variable variable_at(struct python *py, const struct py_frame *frame, uint64_t index)
+{
+    if (!py_has(py, CODE_LOCAL_KINDS))
+        return old_variable(py, frame, index);
+    const uint64_t kinds = py_word(py, frame->code->address, CODE_LOCAL_KINDS);
+    const bool is_in_cell =
+        py_byte(py, kinds + index, BYTES_DATA) & py_value(py, LOCAL_KIND_IN_CELL);
+    const uint64_t slot = py_slot(py, frame, index);
+    return (struct variable){py_item(py, names_in(py, frame, CODE_LOCAL_NAMES), index),
+                             is_in_cell ? cell_value(py, slot) : slot};
+}
+
+uint64_t py_local(struct python *py, const struct py_frame *frame, const char *name)
+{
+    const uint64_t count = py_variable_count(py, frame->code);
+    for (uint64_t i = 0; i < count && i < MOST_LOCALS; i++) {
+        const struct variable variable = variable_at(py, frame, i);
+        if (py_string_equals(py, variable.name, name))
+            return variable.value;
+    }
+    return 0;
+}
+
+static uint64_t argument_count(const struct python *py, uint64_t code)
+{
+    const int32_t flags = py_int(py, code, CODE_FLAGS);
+    return (uint64_t)py_int(py, code, CODE_ARGUMENT_COUNT) +
+           (uint64_t)py_int(py, code, CODE_KEYWORD_ONLY_COUNT) +
+           ((flags & py_value(py, CODE_FLAG_VARARGS)) != 0) +
+           ((flags & py_value(py, CODE_FLAG_VARKEYWORDS)) != 0);
+}
+
+static void report_limit(const struct python *py, struct pps_frame *report)
+{
+    py->host->add_local(py->host, report, "...", "more variables than are shown", false);
+}
+
+static bool is_definition(enum py_kind kind)
+{
+    return kind == PY_MODULE || kind == PY_FUNCTION || kind == PY_BUILTIN || kind == PY_TYPE ||
+           kind == PY_OLD_CLASS;
+}
+
+/* A module's or a class's variables, less its imports and definitions, which would drown them. */
+static void report_namespace(struct python *py, uint64_t namespace, struct pps_frame *report)
+{
+    struct py_entries entries = py_dict_entries(py, namespace);
+    struct variable variable = {0};
+    for (size_t shown = 0; py_next_entry(py, &entries, &variable.name, &variable.value);) {
+        const char *name = py_text(py, variable.name);
+        if (!name || strncmp(name, "__", 2) == 0 || is_definition(py_kind_of(py, variable.value)))
+            continue;
+        if (shown++ == MOST_LOCALS) {
+            report_limit(py, report);
+            return;
+        }
+        py->host->add_local(py->host, report, name, py_repr(py, variable.value), false);
+    }
+}
+
+void py_report_locals(struct python *py, const struct py_frame *frame, struct pps_frame *report)
+{
+    const uint64_t code = frame->code->address;
+    const uint64_t count = py_variable_count(py, frame->code);
+    const uint64_t arguments = argument_count(py, code);
+    for (uint64_t i = 0; i < count && i < MOST_LOCALS; i++) {
+        const struct variable variable = variable_at(py, frame, i);
+        const char *name = variable.value ? py_text(py, variable.name) : NULL;
+        if (name)
+            py->host->add_local(py->host, report, name, py_repr(py, variable.value), i < arguments);
+    }
+    if (count > MOST_LOCALS)
+        report_limit(py, report);
+    if (!(py_int(py, code, CODE_FLAGS) & py_value(py, CODE_FLAG_OPTIMIZED)))
+        report_namespace(py, py_word(py, frame->address, FRAME_NAMESPACE), report);
+}

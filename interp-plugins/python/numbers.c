@@ -1,0 +1,86 @@
+#include "numbers.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GROUP = 1000000000,
+    GROUP_WIDTH = 9,
+    MOST_GROUPS = PY_MOST_DIGITS + PY_MOST_DIGITS / 64,
+    LONGEST_INTEGER = 200,
+    /* The decimal exponents that repr() writes without an "e". */
+    LOWEST_PLAIN_EXPONENT = -4,
+    HIGHEST_PLAIN_EXPONENT = 15,
+};
+
+void py_add_integer(struct plugin_text *text, uint32_t *digits, size_t count)
+{
+    uint32_t groups[MOST_GROUPS];
+    size_t group_count = 0;
+    do {
+        uint64_t remainder = 0;
+        for (size_t i = count; i-- > 0;) {
+            const uint64_t digit = digits[i] & ((UINT32_C(1) << PY_DIGIT_BITS) - 1);
+            const uint64_t dividend = remainder << PY_DIGIT_BITS | digit;
+            digits[i] = (uint32_t)(dividend / GROUP);
+            remainder = dividend % GROUP;
+        }
+        groups[group_count++] = (uint32_t)remainder;
+        while (count > 0 && digits[count - 1] == 0)
+            count--;
+    } while (count > 0);
+
+    char bytes[MOST_GROUPS * GROUP_WIDTH + 1];
+    struct plugin_text decimal = PLUGIN_TEXT(bytes);
+    for (size_t i = group_count; i-- > 0;)
+        plugin_text_format(&decimal, "%0*" PRIu32, i + 1 < group_count ? GROUP_WIDTH : 1,
+                           groups[i]);
+    if (decimal.length <= LONGEST_INTEGER)
+        plugin_text_add_bytes(text, bytes, decimal.length);
+    else
+        plugin_text_format(text, "%.*s... (%zu digits)", LONGEST_INTEGER, bytes, decimal.length);
+}
+
+/* The shortest text that reads back as the same number. */
+static void add_real(struct plugin_text *text, double value, const char *after_whole_number)
+{
+    if (isnan(value) || isinf(value)) {
+        plugin_text_add(text, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+        return;
+    }
+    char scientific[sizeof "-1.0000000000000000e-308"];
+    int decimals = -1;
+    do
+        snprintf(scientific, sizeof scientific, "%.*e", ++decimals, value);
+    while (decimals + 1 < DBL_DECIMAL_DIG && strtod(scientific, NULL) != value);
+
+    const int exponent = (int)strtol(strchr(scientific, 'e') + 1, NULL, 10);
+    if (exponent < LOWEST_PLAIN_EXPONENT || exponent > HIGHEST_PLAIN_EXPONENT)
+        plugin_text_add(text, scientific);
+    else if (decimals > exponent)
+        plugin_text_format(text, "%.*f", decimals - exponent, value);
+    else
+        plugin_text_format(text, "%.0f%s", value, after_whole_number);
+}
+
+void py_add_float(struct plugin_text *text, double value)
+{
+    add_real(text, value, ".0");
+}
+
+void py_add_complex(struct plugin_text *text, double real, double imaginary)
+{
+    const bool has_real_part = real != 0 || signbit(real);
+    if (has_real_part) {
+        plugin_text_add(text, "(");
+        add_real(text, real, "");
+        if (isnan(imaginary) || !signbit(imaginary))
+            plugin_text_add(text, "+");
+    }
+    add_real(text, imaginary, "");
+    plugin_text_add(text, has_real_part ? "j)" : "j");
+}

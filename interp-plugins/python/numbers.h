@@ -1,0 +1,16 @@
+/* Numbers as Python prints them. */
+#ifndef PYTHON_NUMBERS_H
+#define PYTHON_NUMBERS_H
+
+#include "common/text.h"
+
+enum { PY_DIGIT_BITS = 30, PY_MOST_DIGITS = 512 };
+
+/* A magnitude in at most PY_MOST_DIGITS digits, least significant first, which are consumed. One
+ * too long to show is cut, and its length given. */
+void py_add_integer(struct plugin_text *text, uint32_t *digits, size_t count);
+
+void py_add_float(struct plugin_text *text, double value);
+void py_add_complex(struct plugin_text *text, double real, double imaginary);
+
+#endif

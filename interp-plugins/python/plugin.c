@@ -1,0 +1,88 @@
+/* The CPython plugin. docs/python.md says how it works. */
+#include "activity.h"
+#include "detect.h"
+#include "native.h"
+#include "stacks.h"
+#include "tasks.h"
+#include "waits.h"
+
+static struct python *resume(struct pps_host *host, void *state)
+{
+    struct python *py = state;
+    py->host = host;
+    return py;
+}
+
+static enum pps_step_result step(struct pps_host *host, void *state,
+                                 const struct pps_native_frame *frame,
+                                 const struct pps_registers *registers,
+                                 struct pps_registers *caller)
+{
+    (void)registers;
+    return py_step(resume(host, state), frame, caller);
+}
+
+static bool any_stack_is_torn(const struct python *py)
+{
+    const struct pps_thread *thread = NULL;
+    for (size_t i = 0; (thread = py->host->thread(py->host, i)); i++)
+        if (thread->selected && py_stack_is_torn(py, thread))
+            return true;
+    return false;
+}
+
+static void walk(struct pps_host *host, void *state)
+{
+    struct python *py = resume(host, state);
+    const bool has_all_threads = py_read_threads(py);
+    for (struct py_thread *each = py->threads; each; each = each->next)
+        py_mend_stack(py, each);
+    if ((!has_all_threads || any_stack_is_torn(py)) && host->retry(host))
+        return;
+    if (!has_all_threads)
+        host->warn(host, "python-threads",
+                   "Python's list of threads breaks off, so some may lack their Python frames");
+    if (py->is_newer)
+        host->warn(host, "python-version",
+                   "Python %s is newer than this pyperlstack; it fits the latest known layout, but "
+                   "lines and values may be wrong",
+                   py->version);
+
+    py_flag_activity(py);
+    const struct pps_thread *thread = NULL;
+    for (size_t i = 0; (thread = host->thread(host, i)); i++) {
+        py_report_wait(py, thread);
+        if (!thread->selected)
+            continue;
+        py_report_stack(py, thread);
+        if (!(host->wants & PPS_WANT_TASKS))
+            py_note_event_loop(py, thread);
+    }
+    if (host->wants & PPS_WANT_TASKS)
+        for (const struct py_interpreter *each = py->interpreters; each; each = each->next) {
+            py_report_asyncio_tasks(py, each);
+            py_report_greenlets(py, each);
+        }
+}
+
+static void finish(struct pps_host *host, void *state)
+{
+    struct python *py = resume(host, state);
+    py_name_threads(py);
+    const struct pps_thread *thread = NULL;
+    for (size_t i = 0; (thread = host->thread(host, i)); i++)
+        py_hide_plumbing(py, thread);
+}
+
+PPS_PLUGIN(python) = {
+    .abi_version = PPS_ABI_VERSION,
+    .size = sizeof(struct pps_plugin),
+    .name = "python",
+    .versions = "tested: CPython 2.7, 3.6 to 3.15; free-threaded 3.13, 3.14; debug build of 3.11\n"
+                "from headers only: free-threaded 3.15; other debug builds\n"
+                "later releases: checked against the layout of 3.15, then flagged or refused",
+    .probe = py_detect,
+    .step = step,
+    .walk = walk,
+    .finish = finish,
+};

@@ -1,0 +1,229 @@
+#include "stacks.h"
+
+#include "locals.h"
+#include "native.h"
+
+#include <string.h>
+
+bool py_report_frame(struct python *py, struct pps_stack *stack, const struct py_frame *frame,
+                     const struct py_interpreter *interpreter)
+{
+    struct pps_frame *report = py->host->add_frame(py->host, stack);
+    if (!report)
+        return false;
+    report->function = frame->code->qualified_name;
+    report->file = frame->code->file;
+    report->line = py_code_line(py, frame->code, frame->offset);
+    report->interpreter = interpreter->label;
+    if (py->is_newer)
+        report->flags |= PPS_FRAME_APPROXIMATE;
+    if (py->host->wants & PPS_WANT_LOCALS)
+        py_report_locals(py, frame, report);
+    return true;
+}
+
+void py_report_unreadable(const struct python *py, struct pps_stack *stack)
+{
+    struct pps_frame *report = py->host->add_frame(py->host, stack);
+    if (report)
+        report->flags = PPS_FRAME_UNDECODED;
+}
+
+/* ---- From 3.11: each frame has an anchor on the C stack ---- */
+
+static bool report_anchored(struct python *py, const struct py_thread *state)
+{
+    struct pps_host *host = py->host;
+    struct pps_stack *segment = NULL;
+    for (size_t i = 0; i < state->frames.count; i++) {
+        const struct py_frame *frame = &state->frames.items[i];
+        if (i == 0 || frame->anchor != frame[-1].anchor)
+            segment = frame->anchor ? host->segment_at_address(host, state->thread, frame->anchor)
+                                    : host->segment_unplaced(host, state->thread);
+        if (!py_report_frame(py, segment, frame, state->interpreter))
+            return false;
+    }
+    return true;
+}
+
+/* ---- Before 3.11: each frame has an evaluator to itself, so the two are paired in order ---- */
+
+enum pairing {
+    PAIR_ALL,
+    /* Frames that are linked in without being run, as by generator.throw(), go with the next. */
+    PAIR_EVALUATED,
+    PAIR_NONE,
+};
+
+static bool pairs_by_count(const struct python *py)
+{
+    return py_has(py, FRAME_LAST_INSTRUCTION);
+}
+
+/* What lies beyond the start of a greenlet is the remains of another's stack. */
+static size_t own_frame_count(const struct pps_thread *thread)
+{
+    for (size_t i = 0; i < thread->frame_count; i++)
+        if (thread->frames[i]->module && strstr(thread->frames[i]->module->name, "greenlet."))
+            return i;
+    return thread->frame_count;
+}
+
+static size_t next_evaluator(const struct python *py, const struct pps_thread *thread, size_t index)
+{
+    while (index < thread->frame_count && !py_is_evaluator(py, thread->frames[index]))
+        index++;
+    return index;
+}
+
+static size_t count_evaluators(const struct python *py, const struct pps_thread *thread,
+                               size_t start)
+{
+    size_t count = 0;
+    for (size_t i = own_frame_count(thread); i > start; i--)
+        count += py_is_evaluator(py, thread->frames[i - 1]);
+    return count;
+}
+
+/* The order of several states on one thread is assumed, so the stack has to bear it out: near its
+ * evaluator there is a pointer to each one's innermost frame. */
+static bool order_is_confirmed(const struct python *py, const struct py_thread *innermost)
+{
+    const struct pps_thread *thread = innermost->thread;
+    size_t start = 0;
+    for (const struct py_thread *state = innermost; state; state = state->outer) {
+        const size_t end = next_evaluator(py, thread, next_evaluator(py, thread, start) + 1);
+        if (!py_stack_has_word(py, thread, start,
+                               end < thread->frame_count ? end : thread->frame_count,
+                               state->frames.items[0].address))
+            return false;
+        for (size_t i = 0; i < state->frames.count; i++)
+            start = next_evaluator(py, thread, start) + 1;
+    }
+    return true;
+}
+
+static enum pairing choose_pairing(const struct python *py, const struct py_thread *innermost)
+{
+    const struct pps_thread *thread = innermost->thread;
+    const size_t evaluators = count_evaluators(py, thread, 0);
+    size_t frames = 0;
+    size_t evaluated = 0;
+    for (const struct py_thread *state = innermost; state; state = state->outer)
+        for (size_t i = 0; i < state->frames.count; i++, frames++)
+            evaluated += py_is_evaluated(py, &state->frames.items[i]);
+
+    if (innermost->outer && !order_is_confirmed(py, innermost))
+        return PAIR_NONE;
+    if (evaluators == frames)
+        return PAIR_ALL;
+    const bool is_whole = thread->complete || own_frame_count(thread) < thread->frame_count;
+    if (is_whole)
+        return evaluators == evaluated ? PAIR_EVALUATED : PAIR_NONE;
+    /* The totals prove nothing, but a blocked thread is not in the middle of a call or return. */
+    return thread->syscall != PPS_NO_SYSCALL && evaluators < frames ? PAIR_ALL : PAIR_NONE;
+}
+
+static bool report_paired(struct python *py, const struct py_thread *state, enum pairing pairing,
+                          size_t *evaluator)
+{
+    struct pps_host *host = py->host;
+    const struct pps_thread *thread = state->thread;
+    struct pps_stack *segment = NULL;
+    for (size_t i = 0; i < state->frames.count; i++) {
+        const struct py_frame *frame = &state->frames.items[i];
+        const bool is_placed = pairing != PAIR_NONE && *evaluator < thread->frame_count;
+        if (!segment)
+            segment = is_placed ? host->segment_at_frame(host, thread, *evaluator)
+                                : host->segment_unplaced(host, thread);
+        if (!py_report_frame(py, segment, frame, state->interpreter))
+            return false;
+        if (is_placed && (pairing == PAIR_ALL || py_is_evaluated(py, frame))) {
+            *evaluator = next_evaluator(py, thread, *evaluator + 1);
+            segment = NULL;
+        }
+    }
+    return true;
+}
+
+/* The chain that starts at a word on the stack, if it is of running frames and has that length. */
+static bool append_if_rest(struct python *py, struct py_frames *frames, uint64_t word,
+                           size_t length)
+{
+    if (py_kind_of(py, word) != PY_FRAME || py_is_freed(py, word))
+        return false;
+    const struct py_frames rest = py_read_chain(py, word);
+    if (rest.is_broken || rest.count != length)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        if (!py_is_evaluated(py, &rest.items[i]))
+            return false;
+    for (size_t i = 0; i < length; i++)
+        py_append_frame(py, frames, rest.items[i]);
+    return true;
+}
+
+void py_mend_stack(struct python *py, struct py_thread *state)
+{
+    struct py_frames *frames = &state->frames;
+    const struct pps_thread *thread = state->thread;
+    if (!pairs_by_count(py) || !thread || frames->count == 0 ||
+        py_is_evaluated(py, &frames->items[frames->count - 1]))
+        return;
+    size_t start = 0;
+    for (size_t i = 0; i < frames->count; i++)
+        if (py_is_evaluated(py, &frames->items[i]))
+            start = next_evaluator(py, thread, start) + 1;
+    const size_t missing = count_evaluators(py, thread, start);
+    const size_t caller = next_evaluator(py, thread, start);
+    for (size_t i = start; missing > 0 && i <= caller; i++) {
+        const struct py_range stack = py_searchable_stack(thread->frames[i]);
+        for (uint64_t slot = stack.start; slot < stack.end; slot += PY_WORD)
+            if (append_if_rest(py, frames, py_word_at(py, slot), missing))
+                return;
+    }
+}
+
+bool py_stack_is_torn(const struct python *py, const struct pps_thread *thread)
+{
+    const struct py_thread *innermost = py_innermost_state(py, thread);
+    if (!innermost || thread->syscall != PPS_NO_SYSCALL)
+        return false;
+    for (const struct py_thread *state = innermost; state; state = state->outer)
+        if (state->frames.is_broken)
+            return true;
+    return pairs_by_count(py) && innermost->frames.count > 0 &&
+           choose_pairing(py, innermost) == PAIR_NONE;
+}
+
+static void report_lost_frames(const struct python *py, const struct pps_thread *thread)
+{
+    struct pps_host *host = py->host;
+    if (next_evaluator(py, thread, 0) == thread->frame_count)
+        return;
+    if (py_word_at(py, py->variables.finalizing) != 0)
+        host->note(host, "python-shutdown",
+                   "Python is shutting down and has discarded the frames of its daemon threads");
+    else
+        host->warn(host, "python-thread",
+                   "thread %d runs Python, but has no thread state on record", thread->tid);
+}
+
+void py_report_stack(struct python *py, const struct pps_thread *thread)
+{
+    const struct py_thread *innermost = py_innermost_state(py, thread);
+    if (!innermost) {
+        report_lost_frames(py, thread);
+        return;
+    }
+    const bool by_count = pairs_by_count(py);
+    const enum pairing pairing = by_count ? choose_pairing(py, innermost) : PAIR_NONE;
+    size_t evaluator = by_count ? next_evaluator(py, thread, 0) : 0;
+    for (const struct py_thread *state = innermost; state; state = state->outer) {
+        if (!(by_count ? report_paired(py, state, pairing, &evaluator)
+                       : report_anchored(py, state)))
+            return;
+        if (state->frames.is_broken)
+            py_report_unreadable(py, py->host->segment_unplaced(py->host, thread));
+    }
+}

@@ -1,0 +1,203 @@
+#include "threads.h"
+
+#include "containers.h"
+#include "cpu.h"
+#include "native.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { LONGEST_ATTRIBUTE = 48 };
+
+static const char states_by_address = 0;
+static const char states_by_tid = 0;
+static const char threads_by_ident = 0;
+static const char threads_by_inner_tid = 0;
+
+struct py_thread *py_state_at(const struct python *py, uint64_t address)
+{
+    return *py_cell(py, &states_by_address, address);
+}
+
+struct py_thread *py_innermost_state(const struct python *py, const struct pps_thread *thread)
+{
+    return *py_cell(py, &states_by_tid, (uint64_t)thread->tid);
+}
+
+const struct pps_thread *py_thread_with_ident(const struct python *py, uint64_t ident)
+{
+    return ident != 0 ? *py_cell(py, &threads_by_ident, ident) : NULL;
+}
+
+static void index_threads(const struct python *py)
+{
+    const struct pps_thread *thread = NULL;
+    for (size_t i = 0; (thread = py->host->thread(py->host, i)); i++) {
+        *py_cell(py, &threads_by_ident, py_cpu_thread_ident(thread)) = (void *)thread;
+        *py_cell(py, &threads_by_inner_tid, (uint64_t)thread->inner_tid) = (void *)thread;
+    }
+}
+
+/* Whether the thread's stack shows that it runs the innermost frame of the state. */
+static bool runs(const struct python *py, const struct pps_thread *thread,
+                 const struct py_thread *state)
+{
+    const struct py_frame *frame = &state->frames.items[0];
+    if (frame->anchor == 0)
+        return py_stack_has_word(py, thread, 0, thread->frame_count, frame->address);
+    for (size_t i = 0; i < thread->frame_count; i++)
+        if (py_range_holds(py_searchable_stack(thread->frames[i]), frame->anchor))
+            return true;
+    return false;
+}
+
+static const struct pps_thread *find_thread(const struct python *py, const struct py_thread *state)
+{
+    const struct pps_thread *recorded = py_thread_with_ident(py, state->ident);
+    const uint64_t inner_tid = py_word(py, state->address, THREAD_NATIVE_ID);
+    if (!recorded && inner_tid != 0)
+        recorded = *py_cell(py, &threads_by_inner_tid, inner_tid);
+    /* A subinterpreter may be run by another thread than the one that its state was made for. */
+    const bool may_be_borrowed = state->interpreter->next != NULL;
+    if (state->frames.count == 0 || (recorded && (!may_be_borrowed || runs(py, recorded, state))))
+        return recorded;
+
+    const struct pps_thread *thread = NULL;
+    for (size_t i = 0; (thread = py->host->thread(py->host, i)); i++)
+        if ((may_be_borrowed || py_cpu_thread_ident(thread) == 0) && runs(py, thread, state))
+            return thread;
+    return recorded;
+}
+
+/* fork() may leave the state of a thread whose ident a new thread then gets. The new one's state
+ * comes first in the list. */
+static bool is_left_over(const struct python *py, const struct py_thread *state)
+{
+    for (const struct py_thread *other = py_innermost_state(py, state->thread); other;
+         other = other->outer)
+        if (other->interpreter == state->interpreter && other->frames.count > 0 &&
+            state->frames.count > 0)
+            return py_word(py, state->address, THREAD_NATIVE_ID) !=
+                   (uint64_t)state->thread->inner_tid;
+    return false;
+}
+
+/* Without anchors, newer interpreters count as further in. */
+static void attach(const struct python *py, struct py_thread *state)
+{
+    void **head = py_cell(py, &states_by_tid, (uint64_t)state->thread->tid);
+    struct py_thread *first = *head;
+    if (!first || first->frames.count == 0) {
+        *head = state;
+    } else if (state->frames.count > 0) {
+        struct py_thread **link = &first;
+        while (*link && (*link)->frames.items[0].anchor <= state->frames.items[0].anchor)
+            link = &(*link)->outer;
+        state->outer = *link;
+        *link = state;
+        *head = first;
+    }
+}
+
+static struct py_thread *read_state(struct python *py, const struct py_interpreter *interpreter,
+                                    uint64_t address)
+{
+    struct py_thread *state = py_allocate(py, sizeof *state);
+    *py_cell(py, &states_by_address, address) = state;
+    state->address = address;
+    state->interpreter = interpreter;
+    state->ident = py_word(py, address, THREAD_IDENT);
+    state->frames = py_read_thread_frames(py, address);
+    state->thread = find_thread(py, state);
+    if (state->thread && is_left_over(py, state))
+        state->thread = NULL;
+    if (state->thread) {
+        attach(py, state);
+        if (py_cpu_thread_ident(state->thread) == 0 && !py_thread_with_ident(py, state->ident))
+            *py_cell(py, &threads_by_ident, state->ident) = (void *)state->thread;
+    }
+    return state;
+}
+
+static bool read_interpreters(struct python *py)
+{
+    static const char seen = 0;
+    struct py_interpreter **link = &py->interpreters;
+    uint64_t count = 0;
+    uint64_t address = 0;
+    bool is_whole = py_read(py, py->variables.interpreters, &address, sizeof address);
+    for (*link = NULL; is_whole && address != 0; link = &(*link)->next, count++) {
+        if (!py_first_visit(py, &seen, address))
+            return false;
+        *link = py_allocate(py, sizeof **link);
+        (*link)->address = address;
+        is_whole = py_read(py, py_member(py, address, INTERPRETER_NEXT), &address, sizeof address);
+    }
+    if (count > 1)
+        for (struct py_interpreter *each = py->interpreters; each; each = each->next) {
+            const uint64_t id =
+                py_has(py, INTERPRETER_ID) ? py_word(py, each->address, INTERPRETER_ID) : --count;
+            each->label = py->host->format(py->host, PPS_FOR_SNAPSHOT, "%" PRIu64, id);
+        }
+    return is_whole;
+}
+
+bool py_read_threads(struct python *py)
+{
+    index_threads(py);
+    bool is_whole = read_interpreters(py);
+    struct py_thread **link = &py->threads;
+    *link = NULL;
+    for (const struct py_interpreter *each = py->interpreters; each; each = each->next) {
+        uint64_t address = 0;
+        is_whole &=
+            py_read(py, py_member(py, each->address, INTERPRETER_THREADS), &address, PY_WORD);
+        while (address != 0 && !py_state_at(py, address) &&
+               py_word(py, address, THREAD_INTERPRETER) == each->address) {
+            *link = read_state(py, each, address);
+            link = &(*link)->next;
+            address = py_word(py, address, THREAD_NEXT);
+        }
+        is_whole &= address == 0;
+    }
+    return is_whole;
+}
+
+uint64_t py_find_module(struct python *py, const struct py_interpreter *interpreter,
+                        const char *name)
+{
+    return py_dict_get(py, py_word(py, interpreter->address, INTERPRETER_MODULES), name);
+}
+
+uint64_t py_private_attribute(struct python *py, uint64_t object, const char *class_name,
+                              const char *name)
+{
+    char attribute[LONGEST_ATTRIBUTE];
+    if (py_is_2(py))
+        snprintf(attribute, sizeof attribute, "_%s__%s", class_name, name);
+    else
+        snprintf(attribute, sizeof attribute, "_%s", name);
+    return py_attribute(py, object, attribute);
+}
+
+void py_name_threads(struct python *py)
+{
+    /* The main interpreter comes last, so its names stand. */
+    for (const struct py_interpreter *each = py->interpreters; each; each = each->next) {
+        const uint64_t threading = py_find_module(py, each, "threading");
+        struct py_entries active = py_dict_entries(py, py_attribute(py, threading, "_active"));
+        uint64_t key = 0;
+        uint64_t object = 0;
+        while (py_next_entry(py, &active, &key, &object)) {
+            uint64_t ident = 0;
+            const struct pps_thread *thread =
+                py_unsigned(py, key, &ident) ? py_thread_with_ident(py, ident) : NULL;
+            /* A stand-in for a thread that C started says less than the kernel's name. */
+            if (!thread || py_is_instance(py, object, "DummyThread"))
+                continue;
+            const char *name = py_text(py, py_private_attribute(py, object, "Thread", "name"));
+            if (name)
+                py->host->name_thread(py->host, thread, name);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+/* Interpreters and thread states, and which of the kernel's threads each runs on. */
+#ifndef PYTHON_THREADS_H
+#define PYTHON_THREADS_H
+
+#include "frame.h"
+
+struct py_interpreter {
+    struct py_interpreter *next; /* the main interpreter is last */
+    uint64_t address;
+    const char *label; /* NULL when it is the only one */
+};
+
+struct py_thread {
+    struct py_thread *next;
+    struct py_thread *outer; /* the next state with frames on the same thread */
+    const struct py_interpreter *interpreter;
+    const struct pps_thread *thread; /* NULL when that is gone */
+    uint64_t address;
+    uint64_t ident;
+    struct py_frames frames;
+};
+
+/* Fills in py->interpreters and py->threads. False when a list breaks off. */
+bool py_read_threads(struct python *py);
+
+/* These return NULL when there is none. */
+struct py_thread *py_state_at(const struct python *py, uint64_t address);
+struct py_thread *py_innermost_state(const struct python *py, const struct pps_thread *thread);
+const struct pps_thread *py_thread_with_ident(const struct python *py, uint64_t ident);
+
+/* An entry of sys.modules, or 0. */
+uint64_t py_find_module(struct python *py, const struct py_interpreter *interpreter,
+                        const char *name);
+
+/* An attribute of a class in threading, which Python 2 names _Class__name. */
+uint64_t py_private_attribute(struct python *py, uint64_t object, const char *class_name,
+                              const char *name);
+
+void py_name_threads(struct python *py);
+
+#endif
