@@ -1,0 +1,81 @@
+"""Python in other shapes: embedded, renamed, in a venv, and called back from Cython."""
+
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+from harness.compiler import build
+from harness.tool import BUILD, in_order, run, snapshot, thread_of
+from python.interpreters import (ENVIRONMENT, SCRIPTS, SYSTEM, WITH_GREENLET, on, python_stack,
+                                 settle, visible)
+
+CODE = "import stage\ndef script():\n    stage.report_and(stage.hang)\nscript()\n"
+
+
+def main_thread(target):
+    """Checked against its own account."""
+    account = target.report()
+    settle(target)
+    thread = thread_of(snapshot(target.pid), target.pid)
+    assert python_stack(thread)[1:] == account["stack"]
+    return thread
+
+
+def check_embedded(target):
+    shown = visible(main_thread(target))
+    start = shown.index("hang")
+    assert shown[start:start + 6] == ["hang", "report_and", "script", "<module>",
+                                      "host_run_script", "main"]
+
+
+def system_library(name):
+    return Path(sysconfig.get_config_var("LIBPL")) / sysconfig.get_config_var(name)
+
+
+def test_linked_libpython(start):
+    program = build("python/embed.c", "-ldl", "-Wl,--no-as-needed", system_library("LDLIBRARY"))
+    check_embedded(start(program, CODE, env=ENVIRONMENT))
+
+
+def test_statically_linked_python_leaves_the_programs_frames_visible(start):
+    program = build("python/embed.c", "-no-pie", "-rdynamic", "-Wl,-u,Py_Initialize",
+                    system_library("LIBRARY"), "-ldl", "-lm", "-lz", "-lexpat")
+    shown = visible(main_thread(start(program, CODE, env=ENVIRONMENT)))
+    assert in_order(["script", "<module>", "host_run_script", "main"], shown)
+    assert not [name for name in shown if name and name.startswith(("Py", "_Py"))]
+
+
+@on([SYSTEM, *WITH_GREENLET])
+def test_libpython_loaded_under_another_name(python, start, tmp_path):
+    if python is SYSTEM:
+        library = system_library("LDLIBRARY")
+    else:
+        (library,) = (python.home / "lib").glob("libpython*.so.1.0")
+    engine = shutil.copy(library, tmp_path / "engine.bin")
+    environment = ENVIRONMENT | {"PYTHONHOME": str(python.home)}
+    check_embedded(start(build("python/embed.c", "-ldl"), CODE, engine, env=environment))
+
+
+def test_venv_with_a_copy_of_the_interpreter(start, tmp_path):
+    subprocess.run([SYSTEM.program, "-m", "venv", "--without-pip", "--copies", tmp_path / "venv"],
+                   check=True)
+    target = start(tmp_path / "venv" / "bin" / "python", "-c", CODE, env=ENVIRONMENT)
+    assert in_order(["script", "<module>"], visible(main_thread(target)))
+
+
+def test_cython_callback(start):
+    source = BUILD / "targets" / "relay.c"
+    source.parent.mkdir(exist_ok=True)
+    subprocess.run(["cython3", "-o", source, SCRIPTS / "relay.pyx"], check=True)
+    module = build(source, "-shared", "-fPIC", f"-I{sysconfig.get_path('include')}",
+                   name="relay.so")
+    code = CODE.replace("\nscript()", "\nimport relay\nrelay.relay(script)")
+    environment = ENVIRONMENT | {"PYTHONPATH": f"{SCRIPTS}:{module.parent}"}
+    shown = visible(main_thread(start(SYSTEM.program, "-c", code, env=environment)))
+    between = shown[shown.index("script") + 1:shown.index("<module>")]
+    assert any(name.endswith("relay_relay") for name in between), shown
+
+
+def test_listed_versions():
+    assert "CPython 2.7, 3.6 to 3.15" in run("--list-plugins").stdout

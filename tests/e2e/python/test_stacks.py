@@ -1,0 +1,79 @@
+"""Frames, their order among the native ones, and threads: live and in cores."""
+
+import pytest
+
+from harness.tool import frames_of, in_order
+from python.interpreters import EVERY, SYSTEM, bridge, capture, parameters, python_stack, visible
+
+
+@pytest.fixture(scope="module", params=parameters(EVERY))
+def scene(request, tmp_path_factory):
+    sources = ("live", "gcore", "kernel") if request.param is SYSTEM else ("live", "kernel")
+    return capture(request.param, tmp_path_factory.mktemp("stacks"), "stacks.py", bridge(),
+                   sources=sources)
+
+
+def test_version(scene):
+    version = scene.account["version"] + "t" * scene.python.is_free_threaded
+    for process in scene.snapshots.values():
+        assert process["runtimes"] == [{"name": "python", "version": version}]
+
+
+def test_every_stack_equals_pythons_own_account(scene):
+    assert len(scene.account["stacks"]) == 15
+    for name, stack in scene.account["stacks"].items():
+        if name == "thrown_into" and scene.python.version == (3, 9):
+            # Its own account stops at the generator.
+            stack = stack + scene.account["facts"]["throwers"]
+        for thread in scene.threads(name):
+            assert python_stack(thread) == stack, name
+
+
+def test_threads_have_their_python_names(scene):
+    for name in scene.account["tids"].keys() - {"foreign"}:
+        assert {thread["name"] for thread in scene.threads(name)} == {name}
+
+
+def test_callbacks_lie_between_the_native_calls(scene):
+    wanted = ["hang", "second_callback", "bridge_call", "first_callback", "bridge_call",
+              "callbacks"]
+    for thread in scene.threads("callbacks"):
+        assert [name for name in visible(thread) if name in wanted] == wanted
+
+
+def test_native_leaf_comes_first(scene):
+    for thread in scene.threads("native_leaf"):
+        assert in_order(["bridge_sleep", "native_leaf"], visible(thread))
+
+
+def test_thread_started_by_c(scene):
+    for thread in scene.threads("foreign"):
+        assert in_order(["hang", "foreign", "bridge_call", "bridge_thread_main"], visible(thread))
+
+
+def test_thread_that_runs_no_python(scene):
+    for process in scene.snapshots.values():
+        (thread,) = [each for each in process["threads"] if not frames_of(each, "python")]
+        assert in_order(["bridge_sleep", "bridge_thread_main"], visible(thread))
+
+
+def test_only_the_interpreter_is_hidden(scene):
+    for thread in scene.threads("callbacks"):
+        for frame in frames_of(thread, "native"):
+            module = frame.get("module", "").rpartition("/")[2]
+            assert frame.get("internal", False) == module.startswith(("python", "libpython")), frame
+
+
+def test_each_python_frame_is_called_by_the_interpreter(scene):
+    for name in scene.account["tids"]:
+        for thread in scene.threads(name):
+            for frame, caller in zip(thread["frames"], thread["frames"][1:]):
+                if frame["kind"] == "python" and caller["kind"] == "native":
+                    assert "EvalFrame" in caller.get("function", "EvalFrame"), name
+                    assert caller["internal"]
+
+
+def test_flags_name_the_collector_and_no_gil_holder(scene):
+    for process in scene.snapshots.values():
+        flagged = {each["tid"]: each["flags"] for each in process["threads"] if each.get("flags")}
+        assert flagged == {scene.account["tids"]["collecting"]: ["gc"]}
