@@ -2,6 +2,7 @@
 
 #include "capture/assemble_threads.h"
 #include "snapshot/shortfalls.h"
+#include "target/rank.h"
 #include "target/signals.h"
 
 #include <sys/utsname.h>
@@ -27,11 +28,15 @@ static void describe_process(struct assembly *assembly)
 
     snapshot->pid = target->pid;
     snapshot->from_core = !target->is_live;
+    snapshot->has_rank = rank_find(assembly->capture->target, &snapshot->rank);
     snapshot->pause_us = (uint64_t)howmany(assembly->capture->longest_pause, MICROSECOND);
     ARRAY_EACH (word, &target->command)
         *ARRAY_ADD(assembly->arena, &snapshot->command) = assembly_text(assembly, *word);
     ARRAY_EACH (remark, &target->remarks)
         add_remark(assembly, remark);
+    if (assembly->capture->options->kernel && !target->is_live)
+        snapshot_remark(&snapshot->notes, assembly->arena, "kernel-not-in-core",
+                        "a core holds no kernel frames");
 }
 
 static void describe_signal(struct assembly *assembly)

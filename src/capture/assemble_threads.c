@@ -1,5 +1,6 @@
 #include "capture/assemble_threads.h"
 
+#include "capture/kernel_frames.h"
 #include "capture/native_frames.h"
 #include "capture/script_frames.h"
 
@@ -27,6 +28,7 @@ static frame_array merge_frames(struct assembly *assembly, const struct thread_f
 
     frame_array frames = {0};
     ARRAY_RESERVE(assembly->arena, &frames, native_count + found->tally.count);
+    kernel_frames_append(assembly, found->source, &frames);
     size_t next = 0;
     for (size_t i = 0; i < native_count; i++) {
         for (; next < segment_count && placements[next].frame == i; next++)

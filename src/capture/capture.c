@@ -2,6 +2,7 @@
 
 #include "capture/assemble.h"
 #include "capture/watchdog.h"
+#include "target/kernel_stack.h"
 
 enum {
     MOST_ATTEMPTS = 4,
@@ -151,6 +152,8 @@ static bool attempt(struct capture *capture, int number, struct error *error)
     *findings = (struct findings){.arena = findings->arena};
     if (!target->backend->survey(target, number ? STOP_SLEEPERS : LEAVE_SLEEPERS, error))
         return false;
+    if (capture->options->kernel)
+        kernel_stacks_read(target);
 
     const bool modules_changed = modules_refresh(&capture->modules);
     give_plugins_time(capture);

@@ -16,6 +16,7 @@ struct capture_options {
     bool locals;
     bool source;
     bool tasks;
+    bool kernel;
 };
 
 enum { MOST_THREAD_RANGES = 256 };

@@ -54,7 +54,9 @@ struct supervisor *supervisor_create(const struct capture_options *options)
 void supervisor_destroy(struct supervisor *supervisor)
 {
     /* An idle worker ends when the socket closes. Reaping it leaves no zombie to an init that, as
-     * in many containers, would not. */
+     * in many containers, would not. Other supervisors' workers have inherited our end. */
+    if (supervisor->socket >= 0)
+        shutdown(supervisor->socket, SHUT_RDWR);
     close_fd(&supervisor->socket);
     if (supervisor->worker)
         TEMP_FAILURE_RETRY(waitpid(supervisor->worker, NULL, 0));

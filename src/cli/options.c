@@ -38,6 +38,7 @@ static const struct option_spec {
     {OPTION_FRAMES, "frames", "WHICH", "merged (default), all, script or native"},
     {'l', "locals", NULL, "arguments and local variables; they may hold secrets"},
     {'s', "source", NULL, "native lines and inlined calls; source text of scripts"},
+    {'k', "kernel", NULL, "kernel frames of blocked threads"},
     {OPTION_TASKS, "tasks", NULL, "suspended asyncio tasks and greenlets"},
 
     {0, NULL, NULL, "Output"},
@@ -167,6 +168,8 @@ static bool apply(struct options *options, struct arena *arena, const struct giv
         return capture->locals = true;
     case 's':
         return capture->source = capture->search.fetch_debug_files = true;
+    case 'k':
+        return capture->kernel = true;
     case OPTION_TASKS:
         return capture->tasks = true;
     case OPTION_FORMAT:

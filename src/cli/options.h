@@ -2,7 +2,7 @@
 #define CLI_OPTIONS_H
 
 #include "capture/request.h"
-#include "format/view.h"
+#include "snapshot/view.h"
 
 enum action { ACTION_INSPECT, ACTION_HELP, ACTION_VERSION, ACTION_LIST_PLUGINS };
 enum output_format { FORMAT_TEXT, FORMAT_JSON };

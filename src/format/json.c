@@ -270,6 +270,8 @@ void json_print_snapshot(FILE *stream, const struct snapshot *snapshot)
     json_number(json, "schema", SNAPSHOT_SCHEMA);
     json_number(json, "pid", snapshot->pid);
     json_text(json, "host", snapshot->host);
+    if (snapshot->has_rank)
+        json_number(json, "rank", snapshot->rank);
     json_text(json, "time", snapshot->time);
     json_text(json, "source", snapshot->from_core ? "core" : "process");
     json_text(json, "core_file", snapshot->core_file);

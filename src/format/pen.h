@@ -2,7 +2,7 @@
 #ifndef FORMAT_PEN_H
 #define FORMAT_PEN_H
 
-#include "format/view.h"
+#include "snapshot/view.h"
 
 #include <stdio.h>
 

@@ -10,7 +10,10 @@ static void print_process(const struct pen *pen, const struct snapshot *snapshot
     if (snapshot->from_core)
         pen_format(pen, INK_HEADING, "core %s of ",
                    snapshot->core_file ? snapshot->core_file : "file");
-    pen_format(pen, INK_HEADING, "%d:", snapshot->pid);
+    pen_format(pen, INK_HEADING, "%d", snapshot->pid);
+    if (snapshot->has_rank)
+        pen_format(pen, INK_HEADING, " (rank %d)", snapshot->rank);
+    pen_text(pen, INK_HEADING, ":");
     ARRAY_EACH (word, &snapshot->command)
         pen_format(pen, INK_HEADING, " %s", *word);
     ARRAY_EACH (runtime, &snapshot->runtimes) {

@@ -13,7 +13,7 @@ enum {
 static size_t print_name(const struct pen *pen, const struct frame *frame)
 {
     const enum ink ink = frame->flags & FRAME_INTERNAL ? INK_FAINT : INK_PLAIN;
-    if (!frame_is_native(frame)) {
+    if (frame_is_script(frame)) {
         if (frame->function)
             return pen_text(pen, ink == INK_PLAIN ? INK_SCRIPT : ink, frame->function);
         return pen_text(pen, INK_DOUBT, "??");
@@ -79,7 +79,7 @@ static void print_frame(const struct pen *pen, const struct frame *frame, size_t
     const size_t width = print_name(pen, frame);
     if (frame->place.file) {
         pen_spaces(pen, GAP + name_width - MIN(width, name_width));
-        print_place(pen, &frame->place, !frame_is_native(frame));
+        print_place(pen, &frame->place, frame_is_script(frame));
     }
     print_labels(pen, frame);
     pen_newline(pen);

@@ -1,13 +1,31 @@
 #include "snapshot/snapshot.h"
 
+#include "base/clock.h"
 #include "base/utf8.h"
+
+struct counted_stack stacks_total(const counted_stack_array *stacks)
+{
+    struct counted_stack total = {0};
+    ARRAY_EACH (stack, stacks) {
+        total.count += stack->count;
+        total.on_cpu += stack->on_cpu;
+    }
+    return total;
+}
+
+double sampling_achieved_rate(const struct sampling *sampling)
+{
+    const double seconds = (double)sampling->duration_us * MICROSECOND / SECOND;
+    return seconds > 0 ? (double)(sampling->samples - 1) / seconds : 0;
+}
 
 bool frames_match(const struct frame *a, const struct frame *b)
 {
-    return a == b || (a->pc == b->pc && a->flags == b->flags && a->place.line == b->place.line &&
-                      a->place.column == b->place.column && same_text(a->function, b->function) &&
+    return a == b || (a->pc == b->pc && a->offset == b->offset && a->flags == b->flags &&
+                      a->place.line == b->place.line && a->place.column == b->place.column &&
+                      same_text(a->function, b->function) &&
                       same_text(a->place.file, b->place.file) && same_text(a->kind, b->kind) &&
-                      same_text(a->interpreter, b->interpreter));
+                      same_text(a->module, b->module) && same_text(a->interpreter, b->interpreter));
 }
 
 void snapshot_remark(remark_array *remarks, struct arena *arena, const char *code,

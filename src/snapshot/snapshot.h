@@ -11,7 +11,9 @@
 
 enum { SNAPSHOT_SCHEMA = 1 };
 
+#define KIND_KERNEL "kernel"
 #define KIND_NATIVE "native"
+#define STATE_RUNNING "running"
 #define THREAD_FLAG_TORN "torn"
 
 struct source_place {
@@ -58,6 +60,15 @@ struct frame {
 
 /* Innermost first. Equal frames may be one object. */
 typedef ARRAY(const struct frame *) frame_array;
+
+/* A stack, and how often it was seen. */
+struct counted_stack {
+    frame_array frames;
+    const char *truncated;
+    uint64_t count;
+    uint64_t on_cpu; /* of those */
+};
+typedef ARRAY(struct counted_stack) counted_stack_array;
 
 struct party {
     pid_t pid;
@@ -127,8 +138,9 @@ struct thread {
     const char *state;
     string_array flags;
     struct wait *wait;
-    frame_array frames;
+    frame_array frames; /* of a sampled thread, those that all its samples have */
     const char *truncated;
+    counted_stack_array stacks; /* of a sampled thread, the commonest first */
 };
 
 struct task {
@@ -167,9 +179,22 @@ struct remark {
 };
 typedef ARRAY(struct remark) remark_array;
 
+/* How the samples were taken that a snapshot sums up. */
+struct sampling {
+    uint64_t samples;
+    uint64_t missed; /* their time went by while an earlier one was taken or awaited a CPU */
+    uint64_t failed;
+    double rate;          /* as asked for */
+    uint64_t duration_us; /* from the first to the last */
+    counted_stack_array task_stacks;
+};
+
 struct snapshot {
     pid_t pid;
     const char *host;
+    const char *label; /* what a launcher put before the saved snapshot */
+    bool has_rank;
+    int rank;
     const char *time;
     bool from_core;
     const char *core_file;
@@ -183,6 +208,7 @@ struct snapshot {
     ARRAY(struct peer) peers;
     struct fatal_signal signal;
     uint64_t pause_us;
+    struct sampling sampling;
     remark_array warnings; /* any of these means that something is missing */
     remark_array notes;
 };
@@ -191,6 +217,17 @@ static inline bool frame_is_native(const struct frame *frame)
 {
     return strcmp(frame->kind, KIND_NATIVE) == 0;
 }
+
+static inline bool frame_is_script(const struct frame *frame)
+{
+    return !frame_is_native(frame) && strcmp(frame->kind, KIND_KERNEL) != 0;
+}
+
+/* The sums of the counts; the result has no frames. */
+struct counted_stack stacks_total(const counted_stack_array *stacks);
+
+/* 0 until there are two samples. */
+double sampling_achieved_rate(const struct sampling *sampling);
 
 /* Whether two frames are the same call from the same place, whatever their variables hold. */
 bool frames_match(const struct frame *a, const struct frame *b);

@@ -31,6 +31,7 @@ struct target_thread {
     bool moved;     /* it ran while it was being read */
     bool gone;      /* it ended during the snapshot */
     const char *no_registers; /* why there are none */
+    const struct kernel_stack *kernel_stack;
 };
 
 struct target_signal {

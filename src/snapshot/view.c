@@ -1,4 +1,4 @@
-#include "format/view.h"
+#include "snapshot/view.h"
 
 enum { LONGEST_PERIOD = 64, FEWEST_ROUNDS = 4, FEWEST_FRAMES_SAVED = 6 };
 
@@ -9,9 +9,9 @@ static bool is_shown(const struct frame *frame, enum frame_view view)
     case VIEW_MERGED:
         return !is_plumbing;
     case VIEW_SCRIPT:
-        return !is_plumbing && !frame_is_native(frame);
+        return !is_plumbing && frame_is_script(frame);
     case VIEW_NATIVE:
-        return frame_is_native(frame);
+        return !frame_is_script(frame);
     case VIEW_ALL:
         break;
     }

@@ -1,6 +1,6 @@
 /* Which frames people are shown, and which of those repeat. */
-#ifndef FORMAT_VIEW_H
-#define FORMAT_VIEW_H
+#ifndef SNAPSHOT_VIEW_H
+#define SNAPSHOT_VIEW_H
 
 #include "snapshot/snapshot.h"
 
