@@ -1,5 +1,5 @@
 /*
- * The interface between pyperlstack and a runtime plugin.
+ * The interface between pyperlstack and a runtime plugin; see also pyperlstack-plugin(3).
  *
  * A plugin is a shared object that defines one descriptor with PPS_PLUGIN(). For each target:
  *
@@ -101,9 +101,13 @@ struct pps_native_frame {
     const struct pps_registers *registers; /* NULL unless PPS_NATIVE_INTERRUPTED */
     uint32_t flags;                        /* PPS_NATIVE_* */
     const struct pps_registers *preserved; /* in any frame: those that unwinding recovered */
+    uint64_t function_end;                 /* 0 when function_start is */
 };
 
 enum { PPS_NO_SYSCALL = -1, PPS_SYSCALL_ARGUMENTS = 6 };
+
+/* In a core from aarch64, the first argument of a call that the dump made fail with EINTR. */
+#define PPS_ARGUMENT_LOST UINT64_MAX
 
 struct pps_thread {
     int32_t tid;             /* as pyperlstack sees it */
@@ -328,7 +332,9 @@ struct pps_plugin {
 #ifdef PPS_BUILT_IN
 #define PPS_PLUGIN(id) const struct pps_plugin pps_plugin_##id
 #else
-#define PPS_PLUGIN(id) __attribute__((visibility("default"))) const struct pps_plugin pps_plugin
+/* Declared here so that it is exported from C++ too, and whatever the default visibility. */
+extern __attribute__((visibility("default"))) const struct pps_plugin pps_plugin;
+#define PPS_PLUGIN(id) const struct pps_plugin pps_plugin
 #endif
 
 #ifdef __cplusplus

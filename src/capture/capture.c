@@ -2,6 +2,7 @@
 
 #include "capture/assemble.h"
 #include "capture/watchdog.h"
+#include "target/cpu.h"
 #include "target/kernel_stack.h"
 
 enum {
@@ -114,6 +115,11 @@ static void publish(struct thread_findings *thread)
     public->complete = thread->unwound && !thread->native.truncated && !thread->native.hit_limit;
 }
 
+static bool read_code(const void *modules, uint64_t address, void *buffer, size_t size)
+{
+    return modules_read_constant(modules, address, buffer, size);
+}
+
 static void while_held(void *context)
 {
     struct capture *capture = context;
@@ -121,6 +127,7 @@ static void while_held(void *context)
     ARRAY_EACH (thread, &capture->findings.threads) {
         if (!(*thread)->unwound)
             unwind_thread(capture, *thread);
+        cpu_infer_syscall((*thread)->source, read_code, &capture->modules);
         publish(*thread);
     }
     plugin_host_walk(&capture->plugins);

@@ -118,7 +118,16 @@ static struct module *module_around(const struct modules *modules, uint64_t addr
             low = middle + 1;
     }
     struct module *below = low ? modules->list.items[low - 1] : NULL;
-    return below && address < below->public.end ? below : NULL;
+    while (below && address >= below->public.end)
+        below = below->enclosing;
+    return below;
+}
+
+/* Segments that are aligned for larger pages leave room for the vdso or a small library. */
+static bool starts_in_gap(const struct mapping *start, const struct module *around)
+{
+    return strcmp(start->path, around->public.path) != 0 &&
+           !segment_covering(around->segments, start->range.start - around->bias);
 }
 
 static void attach_mappings(struct modules *modules, struct arena *scratch)
@@ -170,10 +179,12 @@ bool modules_refresh(struct modules *modules)
         modules_free(modules);
         modules->fingerprint = fingerprint;
         ARRAY_EACH (start, &starts) {
+            struct module *around = module_around(modules, start->range.start);
             struct module *module =
-                module_around(modules, start->range.start) ? NULL : load_module(modules, start);
+                !around || starts_in_gap(start, around) ? load_module(modules, start) : NULL;
             if (!module)
                 continue;
+            module->enclosing = around;
             *ARRAY_ADD(&modules->arena, &modules->list) = module;
             if (module->public.is_program)
                 modules->program = module;

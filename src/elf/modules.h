@@ -19,6 +19,7 @@ struct module {
     struct mapping first_mapping;
     struct segments segments; /* none when neither its header nor its file could be had */
     uint64_t bias;            /* an address in the target less the same in the file */
+    struct module *enclosing; /* the one that has it in a gap between its segments, or NULL */
     const char *build_id;
     struct elf_file *file;        /* NULL when it is missing */
     struct target_remark problem; /* message is NULL for none */

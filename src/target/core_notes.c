@@ -97,16 +97,31 @@ static void read_files(struct arena *arena, const char *bytes, size_t size, mapp
     }
 }
 
+/* It follows the general registers of its thread. */
+static void read_thread_pointer(struct target *target, const char *bytes, size_t size)
+{
+    if (target->threads.count && size >= sizeof(uint64_t))
+        memcpy(&target->threads.items[target->threads.count - 1]->thread_pointer, bytes,
+               sizeof(uint64_t));
+}
+
+static bool is_owner(const char *name, const GElf_Nhdr *note, const char *owner)
+{
+    return note->n_namesz == strlen(owner) + 1 && memcmp(name, owner, note->n_namesz) == 0;
+}
+
 void core_notes_read(struct target *target, Elf_Data *data, struct core_notes *notes)
 {
-    static const char owner[] = "CORE";
     GElf_Nhdr note;
     size_t name;
     size_t content;
     for (size_t next = 0; (next = gelf_getnote(data, next, &note, &name, &content));) {
         const char *bytes = (const char *)data->d_buf + content;
-        if (note.n_namesz != sizeof owner ||
-            memcmp((const char *)data->d_buf + name, owner, sizeof owner) != 0)
+        const char *owner = (const char *)data->d_buf + name;
+        if (note.n_type && note.n_type == cpu_thread_pointer_note &&
+            is_owner(owner, &note, "LINUX"))
+            read_thread_pointer(target, bytes, note.n_descsz);
+        if (!is_owner(owner, &note, "CORE"))
             continue;
         switch (note.n_type) {
         case NT_PRSTATUS:

@@ -8,17 +8,26 @@
 
 extern const unsigned cpu_elf_machine;
 
+/* The register set that starts with the thread pointer; 0 if the general registers have it. */
+extern const unsigned cpu_thread_pointer_note;
+
 /* Takes the general registers as ptrace and cores give them, with the system call if they tell. */
 void cpu_take_registers(struct target_thread *thread, const struct user_regs_struct *raw);
+
+typedef bool code_reader(const void *context, uint64_t address, void *buffer, size_t size);
+
+/* Where the registers do not tell the system call, works it out from the code. */
+void cpu_infer_syscall(struct target_thread *thread, code_reader *read, const void *context);
 
 /* Sets the registers that still hold the arguments of the thread's system call. */
 void cpu_seed_syscall_registers(struct target_thread *thread);
 
-/* The result of the system call that a stopped thread is about to return from. */
-int64_t cpu_syscall_result(const struct user_regs_struct *raw);
+/* Whether that is the result of the system call that a stopped thread is about to return from. */
+bool cpu_failed_with_eintr(const struct target_thread *thread);
 
-/* Makes a stopped thread repeat its system call unless a signal handler runs first. */
-void cpu_restart_syscall(pid_t tid, const struct user_regs_struct *raw);
+/* Makes a stopped thread repeat its system call unless a signal handler runs first. NULL where that
+ * cannot be done. */
+extern void (*const cpu_repeat_syscall)(pid_t tid);
 
 /* The thread pointer of a glibc thread, given an address in its thread descriptor; 0 if unknown. */
 uint64_t cpu_thread_pointer_near(struct target *target, uint64_t address);

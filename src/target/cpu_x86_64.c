@@ -12,6 +12,7 @@ enum {
 };
 
 const unsigned cpu_elf_machine = EM_X86_64;
+const unsigned cpu_thread_pointer_note = 0;
 
 static const enum dwarf_register argument_registers[PPS_SYSCALL_ARGUMENTS] = {RDI, RSI, RDX,
                                                                               R10, R8,  R9};
@@ -30,22 +31,28 @@ void cpu_take_registers(struct target_thread *thread, const struct user_regs_str
         thread->syscall_arguments[i] = thread->registers.value[argument_registers[i]];
 }
 
+void cpu_infer_syscall(struct target_thread *thread, code_reader *read, const void *context)
+{
+    (void)thread, (void)read, (void)context;
+}
+
 void cpu_seed_syscall_registers(struct target_thread *thread)
 {
     for (size_t i = 0; i < PPS_SYSCALL_ARGUMENTS; i++)
         pps_register_set(&thread->registers, argument_registers[i], thread->syscall_arguments[i]);
 }
 
-int64_t cpu_syscall_result(const struct user_regs_struct *raw)
+bool cpu_failed_with_eintr(const struct target_thread *thread)
 {
-    return (int64_t)raw->rax;
+    return (int64_t)thread->registers.value[RAX] == -EINTR;
 }
 
-void cpu_restart_syscall(pid_t tid, const struct user_regs_struct *raw)
+static void repeat_syscall(pid_t tid)
 {
-    (void)raw;
     ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), (long)-ERESTARTNOHAND);
 }
+
+void (*const cpu_repeat_syscall)(pid_t tid) = repeat_syscall;
 
 uint64_t cpu_thread_pointer_near(struct target *target, uint64_t address)
 {

@@ -1,5 +1,6 @@
 #include "target/stop_effect.h"
 
+#include "target/cpu.h"
 #include "target/procfs.h"
 
 #include <fcntl.h>
@@ -77,6 +78,14 @@ static const struct rule *rule_for(int64_t syscall)
     return NULL;
 }
 
+/* For a call that a stop makes fail with EINTR. */
+static enum stop_effect effect_of_repeating(bool has_timeout)
+{
+    if (!cpu_repeat_syscall)
+        return STOP_DISTURBS;
+    return has_timeout ? STOP_RESTARTS_TIMEOUT : STOP_UNNOTICED;
+}
+
 static enum stop_effect effect_on_read(int process, pid_t tid, int fd)
 {
     char name[sizeof "fd/-2147483648"];
@@ -85,7 +94,7 @@ static enum stop_effect effect_on_read(int process, pid_t tid, int fd)
     if (readlinkat(process, procfs_thread_path(tid, name).text, link, sizeof link - 1) < 0)
         return STOP_DISTURBS;
     if (starts_with(link, "socket:"))
-        return STOP_RESTARTS_TIMEOUT;
+        return effect_of_repeating(true);
     /* A terminal may hold part of what was asked for, and other files answer to their drivers. */
     return starts_with(link, "pipe:") || starts_with(link, "anon_inode:") ? STOP_UNNOTICED
                                                                           : STOP_DISTURBS;
@@ -104,15 +113,15 @@ enum stop_effect stop_effect_on(int process, const struct target_thread *thread)
     case RESUMES:
         return STOP_UNNOTICED;
     case TIMEOUT_POINTER:
-        return argument ? STOP_RESTARTS_TIMEOUT : STOP_UNNOTICED;
+        return effect_of_repeating(argument != 0);
     case TIMEOUT_NUMBER:
-        return (int)argument >= 0 ? STOP_RESTARTS_TIMEOUT : STOP_UNNOTICED;
+        return effect_of_repeating((int)argument >= 0);
     case MAY_TIME_OUT:
-        return STOP_RESTARTS_TIMEOUT;
+        return effect_of_repeating(true);
     case READS:
         return effect_on_read(process, thread->tid, (int)argument);
     case RECEIVES:
-        return argument & MSG_WAITALL ? STOP_DISTURBS : STOP_RESTARTS_TIMEOUT;
+        return argument & MSG_WAITALL ? STOP_DISTURBS : effect_of_repeating(true);
     case TRANSFERS_PIECES:
         break;
     }

@@ -43,7 +43,32 @@ static void seize(struct hold *hold, struct live_thread *watched)
     ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
 }
 
-static void take_stop(struct live_thread *watched, int status)
+static bool read_register_set(pid_t tid, unsigned type, void *buffer, size_t size)
+{
+    struct iovec vector = {.iov_base = buffer, .iov_len = size};
+    return ptrace(PTRACE_GETREGSET, tid, (long)type, &vector) == 0 && vector.iov_len == size;
+}
+
+static bool read_code(const void *target, uint64_t address, void *buffer, size_t size)
+{
+    return target_read((struct target *)target, address, buffer, size);
+}
+
+static void make_up_for_stop(struct live *live, struct target_thread *thread)
+{
+    cpu_infer_syscall(thread, read_code, &live->target);
+    if (!syscall_is_repeatable(thread->syscall))
+        return;
+    if (cpu_repeat_syscall)
+        cpu_repeat_syscall(thread->tid);
+    else
+        target_remark(&live->target, "call-interrupted", false,
+                      "thread %d was stopped just as it began a system call, which fails with "
+                      "EINTR as it would after SIGSTOP; --no-stop avoids that",
+                      thread->tid);
+}
+
+static void take_stop(struct live *live, struct live_thread *watched, int status)
 {
     struct target_thread *thread = &watched->thread;
     const int signal = status & SIGNAL_MASK;
@@ -52,23 +77,23 @@ static void take_stop(struct live_thread *watched, int status)
     watched->signal_in_flight = is_event ? 0 : signal;
 
     struct user_regs_struct raw;
-    struct iovec vector = {.iov_base = &raw, .iov_len = sizeof raw};
-    if (ptrace(PTRACE_GETREGSET, thread->tid, NT_PRSTATUS, &vector) != 0 ||
-        vector.iov_len != sizeof raw) {
+    if (!read_register_set(thread->tid, NT_PRSTATUS, &raw, sizeof raw)) {
         thread->gone = true;
         return;
     }
     cpu_take_registers(thread, &raw);
+    if (cpu_thread_pointer_note)
+        read_register_set(thread->tid, cpu_thread_pointer_note, &thread->thread_pointer,
+                          sizeof thread->thread_pointer);
 
     /* Some calls fail with EINTR at any stop. In a job stop that is not our doing. */
     const bool is_job_stop = is_event && signal != SIGTRAP;
-    if (!is_job_stop && syscall_is_repeatable(thread->syscall) &&
-        cpu_syscall_result(&raw) == -EINTR)
-        cpu_restart_syscall(thread->tid, &raw);
+    if (!is_job_stop && cpu_failed_with_eintr(thread))
+        make_up_for_stop(live, thread);
 }
 
 /* WNOWAIT leaves a signal with its thread, so that it is not lost if we die. */
-static void poll_stop(struct live_thread *watched)
+static void poll_stop(struct live *live, struct live_thread *watched)
 {
     siginfo_t event = {0};
     if (waitid(P_PID, (id_t)watched->thread.tid, &event,
@@ -77,7 +102,7 @@ static void poll_stop(struct live_thread *watched)
         watched->tracing = UNTRACED;
         watched->thread.gone = true;
     } else if (event.si_pid) {
-        take_stop(watched, event.si_status);
+        take_stop(live, watched, event.si_status);
     }
 }
 
@@ -110,7 +135,7 @@ static void await_stops(struct live *live, size_t first)
     for (size_t i = first; i < live->target.threads.count; i++) {
         struct live_thread *watched = live_thread_of(live->target.threads.items[i]);
         while (is_awaited(watched)) {
-            poll_stop(watched);
+            poll_stop(live, watched);
             if (is_awaited(watched) && clock_now() - start > RECHECK_INTERVAL)
                 give_up_if_hopeless(live, watched, clock_now() - start);
             if (is_awaited(watched))
@@ -144,7 +169,7 @@ static void release_threads(struct live *live)
     ARRAY_EACH (each, &live->target.threads) {
         struct live_thread *watched = live_thread_of(*each);
         if (watched->tracing == SEIZED)
-            poll_stop(watched);
+            poll_stop(live, watched);
         if (watched->tracing == STOPPED)
             ptrace(PTRACE_DETACH, watched->thread.tid, NULL, (long)watched->signal_in_flight);
     }

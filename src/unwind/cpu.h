@@ -7,8 +7,22 @@
 /* One bit for each register that a call preserves, the stack pointer included. */
 extern const uint64_t cpu_preserved_registers;
 
+/* The register that a call puts its return address in, or PPS_REG_COUNT if there is none. */
+extern const unsigned cpu_link_register;
+
+/* A frame pointer points at a record of two words: the caller's frame pointer and the return
+ * address. Whether the caller's stack pointer is always just past that record. */
+extern const bool cpu_frames_end_in_record;
+
+static inline enum step_result step_lacks_register(unsigned number)
+{
+    if (number == cpu_link_register)
+        return STEP_NEEDS_LINK_REGISTER;
+    return number == PPS_REG_FP ? STEP_NEEDS_FRAME_POINTER : STEP_FAILED;
+}
+
 /* A return address as it is stored, less any signature. */
-uint64_t cpu_strip_return_address(uint64_t address);
+uint64_t cpu_strip_return_address(const struct modules *modules, uint64_t address);
 
 bool cpu_is_signal_return(const struct modules *modules, uint64_t pc);
 enum step_result cpu_step_signal_return(struct step *step);
@@ -17,7 +31,6 @@ enum step_result cpu_step_signal_return(struct step *step);
 enum step_result cpu_step_from_entry(struct step *step);
 /* Steps interrupted code that is plainly outside its frame, or else gives STEP_NO_RULE. */
 enum step_result cpu_step_frameless(struct step *step);
-enum step_result cpu_step_frame_pointer(struct step *step);
 
 struct call_site {
     bool is_call;

@@ -8,6 +8,8 @@ enum { RBX = 3, R12 = 12, R13, R14, R15, WORD = sizeof(uint64_t) };
 
 const uint64_t cpu_preserved_registers =
     BIT(RBX) | BIT(PPS_REG_FP) | BIT(PPS_REG_SP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15);
+const unsigned cpu_link_register = PPS_REG_COUNT;
+const bool cpu_frames_end_in_record = true;
 
 /* Instructions, as strings of bytes. */
 static const char signal_return[] =
@@ -42,8 +44,9 @@ static bool is_at(const struct modules *modules, uint64_t address, const char *b
            memcmp(code, bytes, length) == 0;
 }
 
-uint64_t cpu_strip_return_address(uint64_t address)
+uint64_t cpu_strip_return_address(const struct modules *modules, uint64_t address)
 {
+    (void)modules;
     return address;
 }
 
@@ -99,18 +102,6 @@ enum step_result cpu_step_frameless(struct step *step)
     const bool at_entry = IS_AT(modules, pc, endbr64) || IS_AT(modules, pc, push_rbp);
     const bool called_here = site.callee && pc - site.callee < FRAMELESS_REACH;
     return site.is_call && (at_entry || called_here) ? return_through(step, sp) : STEP_NO_RULE;
-}
-
-enum step_result cpu_step_frame_pointer(struct step *step)
-{
-    const uint64_t fp = step->registers->value[PPS_REG_FP];
-    uint64_t outer;
-    if (!step_read(step, fp, &outer))
-        return STEP_UNREADABLE;
-    /* Such code may have saved and changed any of the others. */
-    step->caller.known = 0;
-    pps_register_set(&step->caller, PPS_REG_FP, outer);
-    return return_through(step, fp + WORD);
 }
 
 static uint64_t displaced(uint64_t next_instruction, const unsigned char *displacement)

@@ -21,7 +21,7 @@ struct eh_frame {
     struct step *step; /* NULL during a lookup */
     long reads_left;
     enum step_result trouble;
-    uint64_t function_start;
+    uint64_t function_start, function_size;
 };
 
 /* The only form of .eh_frame_hdr that linkers write and libunwind can search. */
@@ -63,6 +63,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_i
         return -UNW_ENOINFO;
     const int status = search_unwind_table(space, address, &table, info, need_unwind_info, context);
     tables->function_start = status < 0 ? 0 : info->start_ip;
+    tables->function_size = status < 0 ? 0 : info->end_ip - info->start_ip;
     return status;
 }
 
@@ -125,17 +126,18 @@ static int access_fpreg(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t
 
 struct eh_frame *eh_frame_create(const struct modules *modules)
 {
-    unw_accessors_t accessors = {
+    /* Later releases of the same soname have more members, and on aarch64 call them unless NULL. */
+    static unw_accessors_t accessors[2] = {{
         .find_proc_info = find_proc_info,
         .put_unwind_info = put_unwind_info,
         .get_dyn_info_list_addr = get_dyn_info_list_addr,
         .access_mem = access_mem,
         .access_reg = access_reg,
         .access_fpreg = access_fpreg,
-    };
+    }};
     struct eh_frame *tables = allocate_or_die(sizeof *tables);
     tables->modules = modules;
-    tables->space = unw_create_addr_space(&accessors, 0);
+    tables->space = unw_create_addr_space(accessors, 0);
     if (!tables->space)
         die_out_of_memory();
     return tables;
@@ -178,13 +180,14 @@ struct eh_frame_rule eh_frame_find_rule(struct eh_frame *tables, struct arena *a
     tables->step = NULL;
     tables->registers = &registers;
     tables->reads_left = READS_PER_LOOKUP;
-    tables->function_start = 0;
+    tables->function_start = tables->function_size = 0;
     unw_cursor_t cursor;
     if (unw_init_remote(&cursor, tables->space, tables) == 0)
         unw_reg_states_iterate(&cursor, take_row, &search);
     tables->registers = NULL;
     const uint64_t start = tables->function_start;
-    return (struct eh_frame_rule){search.state, start ? address - (search.address - start) : 0};
+    return (struct eh_frame_rule){search.state, start ? address - (search.address - start) : 0,
+                                  tables->function_size};
 }
 
 enum step_result eh_frame_step(struct eh_frame *tables, const struct eh_frame_rule *rule,

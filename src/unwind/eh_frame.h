@@ -9,6 +9,7 @@ struct eh_frame;
 struct eh_frame_rule {
     void *state; /* libunwind's; NULL when it has no rule for the address */
     uint64_t function_start;
+    uint64_t function_size;
 };
 
 struct eh_frame *eh_frame_create(const struct modules *modules);

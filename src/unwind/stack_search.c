@@ -4,7 +4,7 @@
 
 #define SEARCH_REACH (256 * KIB)
 
-enum { WORD = sizeof(uint64_t), TRIAL_STEPS = 32, MOST_TRIALS = 64 };
+enum { WORD = sizeof(uint64_t), TRIAL_STEPS = 32, MOST_TRIALS = 64, CALL_ALIGNMENT = 4 };
 
 /* What a walk from a supposed caller says about it. */
 enum verdict { REFUTED, PLAUSIBLE };
@@ -43,8 +43,7 @@ static uint64_t search_end(const struct unwinder *unwinder, uint64_t sp)
     return stack ? sp + MIN(stack->range.end - sp, SEARCH_REACH) : sp;
 }
 
-/* A frame pointer points at a record of two words: the caller's frame pointer and the return
- * address. The search takes the first record that a call of this very function made, and failing
+/* The search takes the first frame record that a call of this very function made, and failing
  * that the first made by a call whose callee cannot be told, which is a guess. */
 bool search_frame_pointer(struct unwinder *unwinder, const struct code *code,
                           struct position *position, struct position *caller)
@@ -61,7 +60,7 @@ bool search_frame_pointer(struct unwinder *unwinder, const struct code *code,
         uint64_t return_address;
         if (!read_word(unwinder, record + WORD, &return_address))
             break;
-        return_address = cpu_strip_return_address(return_address);
+        return_address = cpu_strip_return_address(unwinder->modules, return_address);
         const struct call_site site = cpu_call_before(unwinder->modules, return_address);
         const bool is_proven = function && site.callee == function;
         if (!site.is_call || (!is_proven && guess.registers.known))
@@ -89,6 +88,71 @@ bool search_frame_pointer(struct unwinder *unwinder, const struct code *code,
     return guess.registers.known;
 }
 
+/* Counts the places where a function could be calling this one, if the record is that function's
+ * own and returns to outer. The first is stored in caller. */
+static int count_calls(struct unwinder *unwinder, const struct code *code,
+                       const struct position *position, uint64_t record,
+                       const struct position *outer, struct position *caller)
+{
+    const uint64_t return_address = outer->registers.value[PPS_REG_PC];
+    const uint64_t function = cpu_call_before(unwinder->modules, return_address).callee;
+    struct position trial = {.interrupted = true};
+    pps_register_set(&trial.registers, PPS_REG_PC, function);
+    const uint64_t size = MIN(stepper_code(unwinder, &trial)->rule.function_size, SEARCH_REACH);
+
+    int count = 0;
+    trial = *position;
+    pps_register_set(&trial.registers, PPS_REG_FP, record);
+    for (uint64_t link = function; link - function <= size; link += CALL_ALIGNMENT) {
+        if (cpu_call_before(unwinder->modules, link).callee != code->rule.function_start)
+            continue;
+        struct position found;
+        struct position next;
+        uint64_t fault;
+        pps_register_set(&trial.registers, cpu_link_register, link);
+        if (stepper_step(unwinder, code, &trial, &found, &fault) == STEP_DONE &&
+            stepper_step(unwinder, stepper_code(unwinder, &found), &found, &next, &fault) ==
+                STEP_DONE &&
+            next.registers.value[PPS_REG_PC] == return_address && count++ == 0)
+            *caller = found;
+    }
+    return count;
+}
+
+/* The innermost record is the caller's, and the call that it returns to names the caller. If that
+ * calls this function in one place, the place is proven. If it cannot be named, it is skipped. */
+bool search_link_register(struct unwinder *unwinder, const struct code *code,
+                          const struct position *position, struct position *caller)
+{
+    const uint64_t sp = position->registers.value[PPS_REG_SP];
+    const uint64_t end = search_end(unwinder, sp);
+    int trials = 0;
+    bool guessed = false;
+
+    for (uint64_t record = roundup(sp, WORD); record + WORD < end && trials < MOST_TRIALS;
+         record += WORD) {
+        struct position outer;
+        if (!stepper_leave_record(unwinder, record, &outer))
+            continue;
+        trials++;
+        if (try_walk(unwinder, outer) == REFUTED)
+            continue;
+        const int calls = code->rule.function_start
+                              ? count_calls(unwinder, code, position, record, &outer, caller)
+                              : 0;
+        if (calls > 1 || guessed)
+            caller->provenance = FOUND_BY_GUESS;
+        if (calls)
+            return true;
+        if (!guessed) {
+            *caller = outer;
+            caller->provenance = FOUND_BY_GUESS;
+        }
+        guessed = true;
+    }
+    return guessed;
+}
+
 bool search_caller(struct unwinder *unwinder, const struct code *code,
                    const struct position *position, struct position *caller)
 {
@@ -101,14 +165,17 @@ bool search_caller(struct unwinder *unwinder, const struct code *code,
         uint64_t word;
         if (!read_word(unwinder, slot, &word))
             break;
+        word = cpu_strip_return_address(modules, word);
         const struct call_site site = cpu_call_before(modules, word);
         if (!site.callee || modules_locate(modules, site.callee).module != code->module)
             continue;
-        struct position found = {.provenance = FOUND_BY_GUESS};
+        struct position found = {0};
         pps_register_set(&found.registers, PPS_REG_PC, word);
         pps_register_set(&found.registers, PPS_REG_SP, slot + WORD);
-        if (!code_has_tables(stepper_code(unwinder, &found)))
+        if (!code_has_tables(stepper_code(unwinder, &found)) ||
+            (!cpu_frames_end_in_record && !stepper_leave_record(unwinder, slot - WORD, &found)))
             continue;
+        found.provenance = FOUND_BY_GUESS;
         trials++;
         if (try_walk(unwinder, found) == PLAUSIBLE) {
             *caller = found;

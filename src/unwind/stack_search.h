@@ -8,6 +8,10 @@
 bool search_frame_pointer(struct unwinder *unwinder, const struct code *code,
                           struct position *position, struct position *caller);
 
+/* For the same kind of thread, in a function that has not saved its return address. */
+bool search_link_register(struct unwinder *unwinder, const struct code *code,
+                          const struct position *position, struct position *caller);
+
 /* For a library with neither unwind tables nor frame pointers, such as musl: finds the call into
  * it, and skips the frames in between. */
 bool search_caller(struct unwinder *unwinder, const struct code *code,

@@ -9,6 +9,7 @@ enum step_result {
     STEP_OUTERMOST,
     STEP_NO_RULE, /* this way knows nothing about the address */
     STEP_NEEDS_FRAME_POINTER,
+    STEP_NEEDS_LINK_REGISTER,
     STEP_UNREADABLE, /* the memory at fault */
     STEP_LEFT_CODE,  /* the return address, fault, is not in executable memory */
     STEP_FAILED,
@@ -25,11 +26,6 @@ static inline bool step_read(struct step *step, uint64_t address, uint64_t *word
 {
     step->fault = address;
     return target_read(step->modules->target, address, word, sizeof *word);
-}
-
-static inline enum step_result step_lacks_register(unsigned number)
-{
-    return number == PPS_REG_FP ? STEP_NEEDS_FRAME_POINTER : STEP_FAILED;
 }
 
 #endif

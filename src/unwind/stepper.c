@@ -61,10 +61,87 @@ struct pps_native_frame stepper_describe(const struct code *code, const struct p
         .flags = (position->interrupted ? PPS_NATIVE_INTERRUPTED : 0) |
                  (code->is_signal_return ? PPS_NATIVE_SIGNAL : 0),
         .preserved = registers,
+        .function_end = code->rule.function_start + code->rule.function_size,
     };
 }
 
-static enum step_result follow_frame_pointer(struct step *step)
+struct frame_record {
+    uint64_t frame_pointer, return_address;
+};
+
+static bool read_record(const struct unwinder *unwinder, uint64_t address,
+                        struct frame_record *record)
+{
+    if (!target_read(unwinder->modules->target, address, record, sizeof *record))
+        return false;
+    record->return_address = cpu_strip_return_address(unwinder->modules, record->return_address);
+    return true;
+}
+
+static bool tables_agree_with_record(struct unwinder *unwinder, const struct code *code,
+                                     const struct position *position)
+{
+    struct position outer;
+    struct frame_record record;
+    uint64_t fault;
+    const enum step_result result = stepper_step(unwinder, code, position, &outer, &fault);
+    if (result != STEP_DONE ||
+        !read_record(unwinder, position->registers.value[PPS_REG_FP], &record))
+        return result == STEP_OUTERMOST && !position->registers.value[PPS_REG_FP];
+    /* The record in a signal frame is a copy of the interrupted registers. */
+    const uint64_t link = outer.registers.value[outer.interrupted ? cpu_link_register : PPS_REG_PC];
+    return cpu_strip_return_address(unwinder->modules, link) == record.return_address &&
+           outer.registers.value[PPS_REG_FP] == record.frame_pointer;
+}
+
+/* Where a record may be anywhere in its frame, a step without tables gives only the lowest value
+ * that the caller's stack pointer can have. The true one is that with which the caller's tables
+ * lead to the caller's own record. False if the tables need it and it was not found. */
+static bool settle_stack_pointer(struct unwinder *unwinder, struct pps_registers *caller)
+{
+    enum { STACK_ALIGNMENT = 16, MOST_TRIALS = 1024 };
+    if (cpu_frames_end_in_record)
+        return true;
+    struct position trial = {.registers = *caller};
+    uint64_t *pc = &trial.registers.value[PPS_REG_PC];
+    *pc = cpu_strip_return_address(unwinder->modules, *pc);
+    const struct code *code = stepper_code(unwinder, &trial);
+    if (!code_has_tables(code))
+        return true;
+    const uint64_t lowest = caller->value[PPS_REG_SP];
+    const uint64_t fp = caller->value[PPS_REG_FP];
+    if (!pps_register_known(caller, PPS_REG_FP))
+        return false;
+    if (tables_agree_with_record(unwinder, code, &trial))
+        return true;
+
+    uint64_t *sp = &trial.registers.value[PPS_REG_SP];
+    *sp = fp - fp % STACK_ALIGNMENT;
+    for (int i = 0; i<MOST_TRIALS && * sp> lowest; i++, *sp -= STACK_ALIGNMENT) {
+        if (tables_agree_with_record(unwinder, code, &trial)) {
+            *caller = trial.registers;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool stepper_leave_record(struct unwinder *unwinder, uint64_t record, struct position *caller)
+{
+    struct frame_record content;
+    if (!read_record(unwinder, record, &content))
+        return false;
+    /* Code without tables may have saved and changed any of the others. */
+    *caller = (struct position){0};
+    pps_register_set(&caller->registers, PPS_REG_FP, content.frame_pointer);
+    pps_register_set(&caller->registers, PPS_REG_PC, content.return_address);
+    pps_register_set(&caller->registers, PPS_REG_SP, record + sizeof content);
+    return (cpu_call_before(unwinder->modules, content.return_address).is_call ||
+            cpu_is_signal_return(unwinder->modules, content.return_address)) &&
+           settle_stack_pointer(unwinder, &caller->registers);
+}
+
+static enum step_result follow_frame_pointer(struct unwinder *unwinder, struct step *step)
 {
     const struct pps_registers *registers = step->registers;
     if (!pps_register_known(registers, PPS_REG_FP))
@@ -74,12 +151,14 @@ static enum step_result follow_frame_pointer(struct step *step)
     const struct mapping *stack = mapping_at(&step->modules->target->mappings, fp);
     if (!stack || fp < sp || sp < stack->range.start || fp % sizeof fp)
         return STEP_NO_RULE;
-    const enum step_result result = cpu_step_frame_pointer(step);
-    const uint64_t pc = cpu_strip_return_address(step->caller.value[PPS_REG_PC]);
-    if (result == STEP_DONE && !cpu_call_before(step->modules, pc).is_call &&
-        !cpu_is_signal_return(step->modules, pc))
+    uint64_t word;
+    if (!step_read(step, fp, &word) || !step_read(step, fp + sizeof word, &word))
+        return STEP_UNREADABLE;
+    struct position caller;
+    if (!stepper_leave_record(unwinder, fp, &caller))
         return STEP_NO_RULE;
-    return result;
+    step->caller = caller.registers;
+    return STEP_DONE;
 }
 
 /* The _start of old C libraries has no unwind tables to say that it is the outermost frame. */
@@ -109,6 +188,7 @@ static enum step_result step_without_tables(struct unwinder *unwinder, const str
     const struct step_helper *helper = &unwinder->helper;
     switch (helper->step(helper->context, &frame, step->registers, &step->caller)) {
     case PPS_STEP_DONE:
+        settle_stack_pointer(unwinder, &step->caller);
         return STEP_DONE;
     case PPS_STEP_LOST:
         return pps_register_known(step->registers, PPS_REG_FP) ? STEP_FAILED
@@ -118,10 +198,12 @@ static enum step_result step_without_tables(struct unwinder *unwinder, const str
     }
 
     const enum step_result result = position->interrupted ? cpu_step_frameless(step) : STEP_NO_RULE;
+    if (result == STEP_DONE)
+        settle_stack_pointer(unwinder, &step->caller);
     if (result != STEP_NO_RULE)
         return result;
     *provenance = FOUND_BY_FRAME_POINTER;
-    return follow_frame_pointer(step);
+    return follow_frame_pointer(unwinder, step);
 }
 
 enum step_result stepper_step(struct unwinder *unwinder, const struct code *code,
@@ -158,7 +240,7 @@ enum step_result stepper_step(struct unwinder *unwinder, const struct code *code
     if (caller->interrupted)
         return STEP_DONE;
     uint64_t *pc = &caller->registers.value[PPS_REG_PC];
-    *fault = *pc = cpu_strip_return_address(*pc);
+    *fault = *pc = cpu_strip_return_address(unwinder->modules, *pc);
     if (!*pc)
         return STEP_OUTERMOST;
     return is_executable(unwinder, *pc) || is_executable(unwinder, *pc - 1) ? STEP_DONE

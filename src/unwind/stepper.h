@@ -39,6 +39,9 @@ struct position {
 const struct code *stepper_code(struct unwinder *unwinder, const struct position *position);
 struct pps_native_frame stepper_describe(const struct code *code, const struct position *position);
 
+/* The position that the frame record at an address returns to; false if it cannot be had. */
+bool stepper_leave_record(struct unwinder *unwinder, uint64_t record, struct position *caller);
+
 /* With STEP_DONE, caller is in executable memory. *fault is set for STEP_UNREADABLE and
  * STEP_LEFT_CODE. */
 enum step_result stepper_step(struct unwinder *unwinder, const struct code *code,

@@ -40,6 +40,8 @@ static const char *explain(struct arena *arena, enum step_result result, const s
         return arena_format(arena, "the return address 0x%" PRIx64 " is not in code", fault);
     case STEP_NEEDS_FRAME_POINTER:
         return arena_format(arena, "the frame pointer of a frame in %s is not known", place);
+    case STEP_NEEDS_LINK_REGISTER:
+        return arena_format(arena, "the return address of a frame in %s is not known", place);
     case STEP_NO_RULE:
         if (module && !module->file)
             return arena_format(arena, "the unwind tables are in the missing file %s", place);
@@ -54,6 +56,8 @@ static enum step_result step_or_search(struct unwinder *unwinder, const struct c
                                        uint64_t *fault)
 {
     const enum step_result result = stepper_step(unwinder, code, position, caller, fault);
+    if (result == STEP_NEEDS_LINK_REGISTER && position->interrupted)
+        return search_link_register(unwinder, code, position, caller) ? STEP_DONE : result;
     if (result != STEP_NEEDS_FRAME_POINTER && result != STEP_NO_RULE)
         return result;
     if (code_has_tables(code) || !code->module)

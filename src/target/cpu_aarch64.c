@@ -1,0 +1,88 @@
+#include "target/cpu.h"
+
+#include <elf.h>
+
+enum { RESULT_REGISTER = 0, NUMBER_REGISTER = 8 };
+
+enum {
+    SUPERVISOR_CALL = (int)0xd4000001, /* svc #0 */
+    DESCRIPTOR_ALIGNMENT = 16,
+    DESCRIPTOR_SEARCH = 4096,
+    LARGEST_TLS_ALIGNMENT = 4096,
+};
+
+const unsigned cpu_elf_machine = EM_AARCH64;
+const unsigned cpu_thread_pointer_note = NT_ARM_TLS;
+
+/* The result has overwritten the first argument, of which the kernel shows no copy, and its own
+ * restart codes would reach the program, since it has looked at them before the stop. */
+void (*const cpu_repeat_syscall)(pid_t tid) = NULL;
+
+void cpu_take_registers(struct target_thread *thread, const struct user_regs_struct *raw)
+{
+    thread->registers.known = 0;
+    for (unsigned number = 0; number < COUNT_OF(raw->regs); number++)
+        pps_register_set(&thread->registers, number, raw->regs[number]);
+    pps_register_set(&thread->registers, PPS_REG_SP, raw->sp);
+    pps_register_set(&thread->registers, PPS_REG_PC, raw->pc);
+    thread->syscall = PPS_NO_SYSCALL;
+}
+
+static bool is_supervisor_call(code_reader *read, const void *context, uint64_t address)
+{
+    int32_t instruction;
+    return read(context, address, &instruction, sizeof instruction) &&
+           instruction == SUPERVISOR_CALL;
+}
+
+bool cpu_failed_with_eintr(const struct target_thread *thread)
+{
+    return (int64_t)thread->registers.value[RESULT_REGISTER] == -EINTR;
+}
+
+/* The kernel forgets the call before it stops or dumps a thread. One that it will resume is left
+ * about to be made again; any other has just failed. */
+void cpu_infer_syscall(struct target_thread *thread, code_reader *read, const void *context)
+{
+    const struct pps_registers *registers = &thread->registers;
+    if (!pps_register_known(registers, NUMBER_REGISTER))
+        return;
+    const bool failed = cpu_failed_with_eintr(thread);
+    const uint64_t pc = registers->value[PPS_REG_PC];
+    if (!is_supervisor_call(read, context, failed ? pc - sizeof(int32_t) : pc))
+        return;
+    thread->syscall = (uint32_t)registers->value[NUMBER_REGISTER];
+    memcpy(thread->syscall_arguments, registers->value, sizeof thread->syscall_arguments);
+    if (failed)
+        thread->syscall_arguments[0] = PPS_ARGUMENT_LOST;
+}
+
+void cpu_seed_syscall_registers(struct target_thread *thread)
+{
+    for (unsigned i = 0; i < PPS_SYSCALL_ARGUMENTS; i++)
+        pps_register_set(&thread->registers, i, thread->syscall_arguments[i]);
+}
+
+uint64_t cpu_thread_pointer_near(struct target *target, uint64_t address)
+{
+    /* The descriptor ends at the thread pointer. There a header points to the vector of TLS blocks,
+     * and the first of those follows the header. */
+    struct {
+        uint64_t vector, unused;
+    } header;
+    struct {
+        uint64_t generation, unused, first_block;
+    } vector;
+    for (uint64_t end = roundup(address, DESCRIPTOR_ALIGNMENT);
+         end - address < DESCRIPTOR_SEARCH && target_read(target, end, &header, sizeof header);
+         end += DESCRIPTOR_ALIGNMENT) {
+        if (!header.vector || header.unused ||
+            !target_read(target, header.vector, &vector, sizeof vector))
+            continue;
+        const uint64_t gap = vector.first_block - end;
+        if (gap >= sizeof header && gap <= LARGEST_TLS_ALIGNMENT && powerof2(gap) &&
+            end % gap == 0 && vector.generation <= UINT32_MAX)
+            return end;
+    }
+    return 0;
+}

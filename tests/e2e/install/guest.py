@@ -1,0 +1,132 @@
+"""An emulated arm64 machine with no network, driven through its serial console."""
+
+import json
+import select
+import shlex
+import shutil
+import subprocess
+
+from harness.runtimes import CACHE
+from harness.tool import PATIENCE, ROOT, Result
+from install.builds import build, call, shared_directory, sysroot_file
+
+PARTS = CACHE / "arm64"
+SOURCES = ROOT / "tests" / "arm64"
+COMPILER = "aarch64-linux-gnu-gcc"
+ENDED = b"\n@@ended "
+
+
+def cross_compile(source, output, *flags):
+    output.parent.mkdir(parents=True, exist_ok=True)
+    call(COMPILER, f"--sysroot={PARTS / 'sysroot'}", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
+         f"-I{ROOT / 'include'}", SOURCES / source, "-o", output, *flags)
+
+
+def install_into(root):
+    """Cross-builds pyperlstack and installs it as ROOT/opt."""
+    with shared_directory("arm64") as directory:
+        machine = directory / "machine.ini"
+        if not machine.exists():
+            sysroot_file(machine, PARTS / "sysroot", COMPILER, "aarch64")
+        build(directory / "build", "--prefix=/opt", "--cross-file", machine)
+        call("meson", "install", "--no-rebuild", "-C", directory / "build", "--destdir", root)
+    shutil.copy(SOURCES / "init", root)
+
+
+class Guest:
+    """Boots a release of Debian, with the files under `overlay` added to its root."""
+
+    def __init__(self, release, overlay, scratch):
+        names = "\n".join(str(path.relative_to(overlay)) for path in sorted(overlay.rglob("*")))
+        image = shutil.copy(PARTS / f"{release}.cpio", scratch)
+        with open(image, "ab") as file:
+            subprocess.run(["cpio", "--quiet", "--create", "--format=newc", "--owner=0:0"],
+                           input=names.encode(), stdout=file, cwd=overlay, check=True)
+        self.release = release
+        self.unread = b""
+        self.qemu = subprocess.Popen(
+            ["nice", "qemu-system-aarch64", "-nodefaults", "-nic", "none", "-display", "none",
+             "-serial", "stdio", "-no-reboot", "-machine", "virt", "-m", "3G",
+             # The architected cipher for pointer authentication is very slow to emulate.
+             "-cpu", "max,pauth-impdef=on,sve=off,sme=off",
+             "-kernel", PARTS / "vmlinuz", "-initrd", image,
+             "-append", "console=ttyAMA0 loglevel=1 panic=-1 mitigations=off cryptomgr.notests"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
+        )
+        try:
+            self._await_end()
+        except BaseException:
+            self.end()
+            raise
+        finally:
+            (scratch / f"{release}.cpio").unlink()
+
+    def _await_end(self):
+        while ENDED not in self.unread or not self.unread.endswith(b"\n"):
+            assert select.select([self.qemu.stdout], [], [], 3 * PATIENCE)[0], self.unread[-2000:]
+            chunk = self.qemu.stdout.read(1 << 16)
+            assert chunk, f"the guest went down: {self.unread[-2000:]}"
+            self.unread += chunk
+        output, _, status = self.unread.partition(ENDED)
+        self.unread = b""
+        return int(status), output.decode()
+
+    def shell(self, command):
+        """What a line of shell prints. It must succeed."""
+        self.qemu.stdin.write(f"{command}\n".encode())
+        status, output = self._await_end()
+        assert status == 0, f"{command}: {output}"
+        return output
+
+    def run(self, *arguments, status=0):
+        """Like harness.tool.run."""
+        command = shlex.join(["pyperlstack", *map(str, arguments)])
+        output = self.shell(f"{command} 2>/tmp/errors; printf '@@errors %s ' $?; cat /tmp/errors")
+        stdout, _, rest = output.rpartition("@@errors ")
+        ended, _, stderr = rest.partition(" ")
+        assert status in (None, int(ended)), f"status {ended}: {stderr}\n{stdout[:6000]}"
+        return Result(int(ended), stdout, stderr)
+
+    def snapshot(self, operand, *arguments, **options):
+        (only,) = self.run("--json", *arguments, operand, **options).snapshots
+        return only
+
+    def end(self):
+        self.qemu.kill()
+        self.qemu.communicate()
+
+
+class GuestTarget:
+    """Like harness.target.Target. A guest has one at a time."""
+
+    def __init__(self, guest, *command):
+        self.guest = guest
+        guest.shell("mkdir /tmp/target && cd /tmp/target && mkfifo in out")
+        line = shlex.join(map(str, command))
+        self.pid = int(guest.shell(f"{line} <in >out 2>errors & exec 3>in 4<out; echo $!"))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.guest.shell(f"kill -KILL {self.pid}; wait; exec 3>&- 4<&-; cd /; rm -r /tmp/target")
+
+    def report(self):
+        return json.loads(self.guest.shell(
+            """IFS= read -r line <&4 && printf %s "$line" || ! cat errors"""))
+
+    def tell(self, line=""):
+        self.guest.shell(f"echo {shlex.quote(line)} >&3")
+
+    def wait_blocked(self, *tids):
+        files = " ".join(f"/proc/{tid}/status" for tid in tids or [self.pid])
+        look = f"$(grep -e ^State -e ^voluntary {files})"
+        self.guest.shell(f'until before={look}; sleep 0.1; [ "$before" = "{look}" ] && '
+                         '! echo "$before" | grep -q running; do :; done')
+
+    def operand(self, source):
+        """The pid if "live"; else it ends in a core dump."""
+        if source == "live":
+            return self.pid
+        self.guest.shell(f"kill -SYS {self.pid}; wait {self.pid}; test -s core")
+        return "/tmp/target/core"

@@ -1,0 +1,126 @@
+"""The aarch64 port, on Debian's kernel and libraries under emulation."""
+
+import functools
+
+import pytest
+from harness.tool import functions_of, thread_of
+from install.guest import Guest, GuestTarget, cross_compile, install_into
+
+pytestmark = pytest.mark.matrix
+
+PROTECTIONS = ["none", "standard"]
+SOURCES = ["live", "kernel"]
+SYS_EPOLL_PWAIT, SYS_FUTEX, NO_SYSCALL = 22, 98, -1
+
+# The function that reported, and the system call that the thread ends up in.
+SCENARIOS = {
+    "in_futex": ("in_futex", SYS_FUTEX),
+    "in_epoll": ("in_epoll", SYS_EPOLL_PWAIT),
+    "in_leaf": ("in_leaf", SYS_EPOLL_PWAIT),
+    "in_one_of_two_calls": ("in_one_of_two_calls", SYS_EPOLL_PWAIT),
+    "leaf_by_pointer": ("in_leaf", SYS_EPOLL_PWAIT),
+    "with_alloca": ("in_leaf", SYS_EPOLL_PWAIT),
+    "in_handler": ("in_futex", SYS_FUTEX),
+    "after_null_call": ("after_null_call", SYS_FUTEX),
+    "without_tables": ("without_tables", SYS_FUTEX),
+    "spinning": ("spinning", NO_SYSCALL),
+}
+
+
+@pytest.fixture(scope="module")
+def overlay(tmp_path_factory):
+    root = tmp_path_factory.mktemp("overlay")
+    install_into(root)
+    for protection in PROTECTIONS:
+        cross_compile("threads.c", root / "tests" / f"threads-{protection}", "-O2", "-pthread",
+                      "-fno-optimize-sibling-calls", f"-mbranch-protection={protection}")
+    cross_compile("witness.c", root / "tests" / "witness" / "witness.so", "-shared", "-fPIC")
+    return root
+
+
+@pytest.fixture(scope="module", params=["debian12", "debian13"])
+def guest(request, overlay, tmp_path_factory):
+    machine = Guest(request.param, overlay, tmp_path_factory.mktemp("guest"))
+    yield machine
+    machine.end()
+
+
+def read_accounts(target):
+    accounts = {}
+    while "scenario" in (report := target.report()):
+        accounts[report["scenario"]] = report
+    return accounts, report
+
+
+@pytest.fixture(params=PROTECTIONS)
+def native(request, guest):
+    return observe_threads(guest, request.param)
+
+
+@functools.cache
+def observe_threads(guest, protection):
+    """Each thread's own account, the snapshots, and how many calls failed because of them."""
+    with GuestTarget(guest, f"/tests/threads-{protection}", *SCENARIOS) as target:
+        accounts, summary = read_accounts(target)
+        assert summary == {"failed_calls": 0, "signed": protection != "none"}
+        target.wait_blocked(*(each["tid"] for name, each in accounts.items() if name != "spinning"))
+        options = ["--plugin-dir", "/tests/witness"]
+        snapshots = {"live": guest.snapshot(target.pid, *options)}
+        target.tell()
+        failed_calls = target.report()["failed_calls"]
+        snapshots["kernel"] = guest.snapshot(target.operand("kernel"), *options)
+    return accounts, snapshots, failed_calls
+
+
+def callers_of(thread, function):
+    outer = thread["frames"][functions_of(thread).index(function) + 1:]
+    return [frame["pc"] for frame in outer]
+
+
+def test_sleepers_notice_nothing(native):
+    assert native[2] == 0
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_native_stacks_are_the_threads_own(native, source):
+    accounts, snapshots, _ = native
+    for scenario, (function, _) in SCENARIOS.items():
+        account = accounts[scenario]
+        thread = thread_of(snapshots[source], account["tid"])
+        if (scenario, source) == ("leaf_by_pointer", "live"):
+            # Nothing in memory names the leaf's caller, so it is left out.
+            assert [frame["pc"] for frame in thread["frames"][1:]] == account["callers"]
+        else:
+            assert callers_of(thread, function) == account["callers"], scenario
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_only_what_cannot_be_proven_is_called_a_guess(native, source):
+    accounts, snapshots, _ = native
+    guessed = {
+        scenario for scenario in SCENARIOS
+        for frame in thread_of(snapshots[source], accounts[scenario]["tid"])["frames"]
+        if frame.get("guessed")
+    }
+    assert guessed == ({"in_one_of_two_calls", "leaf_by_pointer"} if source == "live" else set())
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_plugins_get_thread_pointer_and_system_call(native, source):
+    accounts, snapshots, _ = native
+    for scenario, (_, number) in SCENARIOS.items():
+        account = accounts[scenario]
+        flags = thread_of(snapshots[source], account["tid"])["flags"]
+        assert flags == [f"pointer {account['thread_pointer']}", f"call {number}"], scenario
+
+
+def test_code_without_tables_is_unwound_wherever_it_is_caught(guest):
+    with GuestTarget(guest, "/tests/threads-standard", "reading_clock") as target:
+        account = read_accounts(target)[0]["reading_clock"]
+        snapshots = guest.run("--json", *[account["tid"]] * 25).snapshots
+    threads = [thread_of(snapshot, account["tid"]) for snapshot in snapshots]
+    for thread in threads:
+        assert callers_of(thread, "reading_clock") == account["callers"]
+    in_vdso = [thread for thread in threads if "vdso" in thread["frames"][0]["module"]]
+    assert in_vdso
+    assert all("clock_gettime" in functions_of(thread) for thread in in_vdso)
