@@ -1,0 +1,263 @@
+#include "perl/contexts.h"
+
+#include "perl/sv.h"
+
+#include <string.h>
+
+enum { MAX_CONTEXT_SIZE = 256, MAX_STACKINFOS = 1 << 17, MAX_CONTEXTS = 1 << 22 };
+
+/* Sort, magic, signal handlers and the like each start a new array of contexts. */
+struct stackinfo {
+    const struct stackinfo *inner;
+    uint64_t contexts;
+    uint32_t count;
+};
+
+struct context {
+    unsigned char bytes[MAX_CONTEXT_SIZE];
+};
+
+static uint64_t word_at(const struct context *context, uint32_t offset)
+{
+    uint64_t value;
+    memcpy(&value, context->bytes + offset, sizeof value);
+    return value;
+}
+
+static bool read_stackinfo(const struct perl *perl, uint64_t address, struct stackinfo *info)
+{
+    const struct perl_layout *layout = &perl->layout;
+    uint32_t top = 0;
+    uint32_t limit = 0;
+    uint8_t last_byte = 0;
+    if (!pps_read_u32(perl->host, address + layout->stackinfo.top, &top) ||
+        !pps_read_u32(perl->host, address + layout->stackinfo.limit, &limit))
+        return false;
+    info->contexts = perl_pointer(perl, address + layout->stackinfo.contexts);
+    info->count = top + 1;
+    const uint64_t end = info->contexts + (uint64_t)info->count * layout->context.size;
+    return info->count == 0 || (top <= limit && pps_read_u8(perl->host, end - 1, &last_byte));
+}
+
+/* Returns the outermost that is readable. */
+static const struct stackinfo *read_stackinfos(const struct perl *perl, uint64_t address,
+                                               size_t *total, bool *damaged)
+{
+    static const char visited = 0;
+    struct stackinfo *outermost = NULL;
+    for (size_t i = 0; address != 0; i++) {
+        void **seen = perl_cell(perl, &visited, address);
+        struct stackinfo *info = perl_allocate(perl, 1, sizeof *info);
+        if (*seen || i == MAX_STACKINFOS || !read_stackinfo(perl, address, info) ||
+            info->count > MAX_CONTEXTS - *total) {
+            *damaged = true;
+            break;
+        }
+        info->inner = outermost;
+        outermost = *seen = info;
+        *total += info->count;
+        address = perl_pointer(perl, address + perl->layout.stackinfo.previous);
+    }
+    return outermost;
+}
+
+static void set_boundary(struct perl_frame *frame, enum perl_entry entry, unsigned skip_cost)
+{
+    frame->entry = entry;
+    frame->skip_cost = skip_cost;
+}
+
+/* Whether a call with nowhere to return to may be the frame's own, and not one from C. */
+static bool may_end_in_call(const struct perl_frame *frame, bool is_regex)
+{
+    return frame->entry == PERL_ENTRY_TRAPPED || is_regex ||
+           (frame->entry != PERL_ENTRY_NONE && frame->kind == PERL_FRAME_HIDDEN);
+}
+
+struct reader {
+    const struct perl *perl;
+    struct perl_stack *stack;
+    bool after_regex; /* the last frame is code in a pattern */
+    bool top_is_sub;  /* the last context was a real sub's */
+};
+
+static void decode_sub(struct reader *reader, const struct context *context,
+                       struct perl_frame *frame)
+{
+    const struct perl_layout *layout = &reader->perl->layout;
+    const uint8_t flags = context->bytes[layout->context.type];
+    frame->kind = flags & layout->context_flag.fake_sub ? PERL_FRAME_HIDDEN : PERL_FRAME_SUB;
+    frame->cv = word_at(context, layout->context.sub_cv);
+    frame->depth = (uint32_t)word_at(context, layout->context.sub_depth);
+    frame->depth += frame->kind == PERL_FRAME_SUB;
+    frame->has_arguments = flags & layout->context_flag.has_arguments;
+    if (flags & layout->context_flag.multicall)
+        set_boundary(frame, PERL_ENTRY_BLOCK, PERL_SKIP_DORMANT);
+    else if (frame->return_op == 0)
+        set_boundary(frame, PERL_ENTRY_CALL,
+                     may_end_in_call(frame - 1, reader->after_regex) ? PERL_SKIP_EXPECTED
+                                                                     : PERL_SKIP_NEVER);
+}
+
+static void decode_eval(const struct perl *perl, const struct context *context,
+                        struct perl_frame *frame)
+{
+    const struct perl_layout *layout = &perl->layout;
+    const uint16_t bits = (uint16_t)word_at(context, layout->context.eval_bits);
+    const uint64_t cv = word_at(context, layout->context.eval_cv);
+    frame->jmpenv = word_at(context, layout->context.eval_jmpenv);
+    frame->required_name = word_at(context, layout->context.eval_name);
+    if ((uint32_t)bits >> layout->context.eval_op_shift == perl->op[PERL_OP_ENTEREVAL])
+        frame->kind = PERL_FRAME_EVAL_STRING;
+    else if (frame->required_name)
+        frame->kind = PERL_FRAME_REQUIRE;
+    else if (context->bytes[layout->context.type] & layout->context_flag.try_block)
+        frame->kind = PERL_FRAME_HIDDEN;
+    else
+        frame->kind = PERL_FRAME_EVAL_BLOCK;
+
+    if (frame->kind == PERL_FRAME_EVAL_STRING || frame->kind == PERL_FRAME_REQUIRE) {
+        frame->cv = cv;
+        frame->depth = 1;
+    }
+    if (frame->return_op == 0)
+        set_boundary(frame,
+                     frame->kind == PERL_FRAME_EVAL_STRING ? PERL_ENTRY_SOURCE : PERL_ENTRY_TRAPPED,
+                     PERL_SKIP_EARLY);
+}
+
+static uint32_t code_depth(const struct perl *perl, uint64_t cv)
+{
+    struct perl_sv code;
+    uint32_t depth = 0;
+    return perl_sv_read(perl, cv, &code) &&
+                   pps_read_u32(perl->host, code.body + perl->layout.code.depth, &depth)
+               ? depth
+               : 0;
+}
+
+static void add_context(struct reader *reader, const struct context *context)
+{
+    const struct perl *perl = reader->perl;
+    const struct perl_layout *layout = &perl->layout;
+    const uint8_t flags = context->bytes[layout->context.type];
+    const uint32_t type = flags & layout->context_type.mask;
+    struct perl_frame *frame = &reader->stack->frames[reader->stack->count];
+    *frame = (struct perl_frame){
+        .kind = PERL_FRAME_HIDDEN,
+        .call_site = word_at(context, layout->context.call_site),
+        .return_op = word_at(context, layout->context.return_op),
+        .cv = frame[-1].cv,
+        .depth = frame[-1].depth,
+    };
+    reader->top_is_sub = false;
+    reader->stack->top_is_eval = type == layout->context_type.eval;
+    /* With a borrowed layout, even the contexts of loops have to make sense. */
+    if (perl->untested && !perl_call_position(perl, frame->call_site, 0).file)
+        reader->stack->damaged = true;
+
+    if (type == layout->context_type.sub) {
+        decode_sub(reader, context, frame);
+        reader->top_is_sub = frame->kind == PERL_FRAME_SUB;
+    } else if (type == layout->context_type.eval) {
+        decode_eval(perl, context, frame);
+    } else if (type == layout->context_type.format) {
+        frame->kind = PERL_FRAME_FORMAT;
+        frame->cv = word_at(context, layout->context.format_cv);
+        const uint32_t depth = code_depth(perl, frame->cv);
+        frame->depth = depth ? depth : 1;
+    } else if (type == layout->context_type.sort_block) {
+        set_boundary(frame, PERL_ENTRY_BLOCK, PERL_SKIP_DORMANT);
+    } else if (type == layout->context_type.defer) {
+        set_boundary(frame, PERL_ENTRY_DEFER, PERL_SKIP_DORMANT);
+    } else {
+        return;
+    }
+    reader->after_regex = type == layout->context_type.sub && (flags & layout->context_flag.regex);
+    reader->stack->count++;
+}
+
+/* A sub's context is filled in before its depth is raised, and outlasts the lowering. */
+static void drop_unsettled_top(const struct reader *reader)
+{
+    struct perl_stack *stack = reader->stack;
+    const struct perl_frame *top = &stack->frames[stack->count - 1];
+    if (reader->top_is_sub && (top->depth == 0 || code_depth(reader->perl, top->cv) < top->depth)) {
+        stack->unsettled = true;
+        stack->count--;
+    }
+}
+
+static uint64_t start_op(const struct perl *perl, uint64_t cv)
+{
+    struct perl_sv code;
+    return perl_sv_read(perl, cv, &code) ? perl_pointer(perl, code.body + perl->layout.code.start)
+                                         : 0;
+}
+
+/* Until its first statement runs, the current statement is still that of a frame's caller. */
+static uint64_t current_statement(const struct perl *perl, uint64_t interpreter,
+                                  const struct perl_frame *top)
+{
+    const uint64_t op = perl_variable(perl, interpreter, PERL_OP);
+    const uint64_t current = perl_variable(perl, interpreter, PERL_CURCOP);
+    if (current != top->call_site)
+        return current;
+    if (top->kind == PERL_FRAME_SUB) {
+        const uint64_t start = start_op(perl, top->cv);
+        const bool recursive = start == start_op(perl, top[-1].cv);
+        return !recursive && perl_op_is_statement(perl, start) ? start : current;
+    }
+    return perl_op_is_statement(perl, op) ? op : current;
+}
+
+/* A context records where it was called from, which is the position of the frame before it. */
+static void find_positions(const struct perl *perl, uint64_t interpreter, struct perl_stack *stack)
+{
+    const uint64_t statement =
+        current_statement(perl, interpreter, &stack->frames[stack->count - 1]);
+    struct perl_position position =
+        perl_op_position(perl, statement, perl_variable(perl, interpreter, PERL_OP));
+    for (size_t i = stack->count; i-- > 0;) {
+        struct perl_frame *frame = &stack->frames[i];
+        frame->position = position;
+        if (i > 0 && frame->kind != PERL_FRAME_HIDDEN)
+            position = perl_call_position(perl, frame->call_site, frame->return_op);
+    }
+}
+
+void perl_stack_read(const struct perl *perl, const struct perl_interpreter *interpreter,
+                     struct perl_stack *stack)
+{
+    const uint32_t size = perl->layout.context.size;
+    size_t total = 0;
+    *stack = (struct perl_stack){.count = 1};
+    const struct stackinfo *info =
+        read_stackinfos(perl, perl_variable(perl, interpreter->address, PERL_CURSTACKINFO), &total,
+                        &stack->damaged);
+    stack->frames = perl_allocate(perl, total + 1, sizeof *stack->frames);
+    stack->frames[0] = (struct perl_frame){
+        .kind = PERL_FRAME_MAIN,
+        .cv = perl_variable(perl, interpreter->address, PERL_MAIN_CV),
+        .depth = 1,
+    };
+
+    struct reader reader = {.perl = perl, .stack = stack};
+    struct context context = {0};
+    for (; info; info = info->inner) {
+        for (uint64_t i = 0; i < info->count; i++) {
+            if (perl->host->read(perl->host, info->contexts + i * size, &context, size)) {
+                add_context(&reader, &context);
+                continue;
+            }
+            /* Only what lies further in still has a known position. */
+            stack->damaged = true;
+            stack->count = 1;
+            reader.top_is_sub = false;
+        }
+        /* A sub that is being left may run destructors, on stackinfos of their own. */
+        reader.top_is_sub &= info->inner == NULL;
+    }
+    drop_unsettled_top(&reader);
+    find_positions(perl, interpreter->address, stack);
+}

@@ -1,0 +1,46 @@
+/* An interpreter's own stack of calls, and the frames that caller() makes of it. */
+#ifndef PERL_CONTEXTS_H
+#define PERL_CONTEXTS_H
+
+#include "perl/align.h"
+#include "perl/interpreter.h"
+#include "perl/op.h"
+
+enum perl_frame_kind {
+    PERL_FRAME_MAIN,
+    PERL_FRAME_SUB,
+    PERL_FRAME_FORMAT,
+    PERL_FRAME_EVAL_BLOCK,
+    PERL_FRAME_EVAL_STRING,
+    PERL_FRAME_REQUIRE, /* or do FILE */
+    PERL_FRAME_HIDDEN,  /* a block that matters for placing, and that caller() passes over */
+};
+
+struct perl_frame {
+    enum perl_frame_kind kind;
+    uint64_t call_site;     /* the statement that it was called from */
+    uint64_t return_op;     /* NULL where it returns to C */
+    uint64_t cv;            /* whose pad holds its variables */
+    uint32_t depth;         /* which of the pads */
+    uint64_t required_name; /* a scalar */
+    uint64_t jmpenv;        /* an eval's */
+    bool has_arguments;
+    enum perl_entry entry; /* for a boundary */
+    unsigned skip_cost;
+
+    struct perl_position position;
+    size_t anchor; /* the native frame that it runs in */
+};
+
+struct perl_stack {
+    struct perl_frame *frames; /* outermost first; the first stands for the main program */
+    size_t count;
+    bool damaged;     /* some of it could not be read, and the rest is left out */
+    bool unsettled;   /* a call is half entered or half left */
+    bool top_is_eval; /* the very last context is an eval's */
+};
+
+void perl_stack_read(const struct perl *perl, const struct perl_interpreter *interpreter,
+                     struct perl_stack *stack);
+
+#endif

@@ -1,0 +1,249 @@
+#include "perl/runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PERL_REVISION = 5, MAX_OPS = 512, MAX_OP_NAME = 32, MAX_BUILD_OPTIONS = 4096 };
+
+struct perl_export {
+    uint64_t address;
+    bool is_perls;
+};
+
+static const char marker_symbol[] = "Perl_runops_standard";
+
+static const char *const variable_symbols[PERL_VARIABLE_COUNT] = {
+    [PERL_STACK_SP] = "PL_stack_sp",
+    [PERL_OP] = "PL_op",
+    [PERL_SAVESTACK] = "PL_savestack",
+    [PERL_SAVESTACK_IX] = "PL_savestack_ix",
+    [PERL_CURCOP] = "PL_curcop",
+    [PERL_CURSTACK] = "PL_curstack",
+    [PERL_CURSTACKINFO] = "PL_curstackinfo",
+    [PERL_TOP_ENV] = "PL_top_env",
+    [PERL_START_ENV] = "PL_start_env",
+    [PERL_DEFSTASH] = "PL_defstash",
+    [PERL_MAIN_CV] = "PL_main_cv",
+    [PERL_MAIN_ROOT] = "PL_main_root",
+    [PERL_RUNOPS] = "PL_runops",
+};
+
+static const char *const known_op_names[PERL_OP_KNOWN] = {
+    [PERL_OP_NULL] = "null",           [PERL_OP_NEXTSTATE] = "nextstate",
+    [PERL_OP_DBSTATE] = "dbstate",     [PERL_OP_SCOPE] = "scope",
+    [PERL_OP_LEAVE] = "leave",         [PERL_OP_ENTERSUB] = "entersub",
+    [PERL_OP_ENTEREVAL] = "entereval", [PERL_OP_ENTERTRY] = "entertry",
+    [PERL_OP_GOTO] = "goto",
+};
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const struct pps_module *find_module(struct pps_host *host, bool *exported)
+{
+    struct pps_symbol symbol;
+    const struct pps_module *module = host->find_export(host, marker_symbol, &symbol);
+    *exported = module != NULL;
+    if (module)
+        return module;
+    /* A perl that cannot load extensions exports nothing. The name spares other programs a search
+     * of all their symbols. */
+    module = host->module(host, 0);
+    if (module && strstr(module->name, "perl") &&
+        host->find_symbol(host, module, marker_symbol, &symbol))
+        return module;
+    return NULL;
+}
+
+struct lookup {
+    struct perl *perl;
+    bool exported;
+};
+
+/* Address 0 when there is none. An embedding program's copy of a variable is the one in use, and
+ * comes first among the exports. */
+static struct pps_symbol find(const struct lookup *lookup, const char *name)
+{
+    struct pps_host *host = lookup->perl->host;
+    struct pps_symbol symbol;
+    const bool found = lookup->exported
+                           ? host->find_export(host, name, &symbol) != NULL
+                           : host->find_symbol(host, lookup->perl->module, name, &symbol);
+    return found ? symbol : (struct pps_symbol){0};
+}
+
+static void find_functions(const struct lookup *lookup)
+{
+    struct perl *perl = lookup->perl;
+    perl->function.run = find(lookup, "perl_run").address;
+    perl->function.parse = find(lookup, "perl_parse").address;
+    perl->function.call_sv = find(lookup, "Perl_call_sv").address;
+    perl->function.eval_sv = find(lookup, "Perl_eval_sv").address;
+    perl->function.amagic_call = find(lookup, "Perl_amagic_call").address;
+    perl->function.standard_loop = find(lookup, marker_symbol).address;
+    perl->function.debug_loop = find(lookup, "Perl_runops_debug").address;
+}
+
+static void adjust_to_build(const struct lookup *lookup)
+{
+    struct perl *perl = lookup->perl;
+    const char *options = perl->host->read_string(
+        perl->host, find(lookup, "PL_bincompat_options").address, MAX_BUILD_OPTIONS);
+    perl->long_double = options && strstr(options, " USE_LONG_DOUBLE");
+    perl->threaded = find(lookup, "PL_thr_key").address != 0;
+    perl->multiplicity = find(lookup, variable_symbols[PERL_CURSTACKINFO]).address == 0;
+    perl->curinterp = find(lookup, "PL_curinterp").address;
+    perl->yes = find(lookup, "PL_Yes").address;
+    perl->no = find(lookup, "PL_No").address;
+    perl->placeholder = find(lookup, "PL_sv_placeholder").address;
+
+    if (perl->long_double)
+        perl->layout.sv.number = perl->layout.sv.wide_number;
+    if (!perl->threaded)
+        perl->layout.cop.sequence = perl->layout.cop.unthreaded_sequence;
+    for (size_t i = 0; i < PERL_VARIABLE_COUNT; i++)
+        perl->variable[i] = perl->multiplicity ? perl->layout.variable[i]
+                                               : find(lookup, variable_symbols[i]).address;
+}
+
+static bool read_ops(const struct lookup *lookup)
+{
+    struct perl *perl = lookup->perl;
+    struct pps_host *host = perl->host;
+    const struct pps_symbol functions = find(lookup, "PL_ppaddr");
+    const uint64_t names = find(lookup, "PL_op_name").address;
+    if (functions.size == 0 || functions.size > MAX_OPS * PERL_WORD)
+        return false;
+    perl->op_count = functions.size / PERL_WORD;
+    perl->op_functions = host->allocate(host, PPS_FOR_TARGET, functions.size);
+    perl->op_names = host->allocate(host, PPS_FOR_TARGET, perl->op_count * sizeof(char *));
+    if (!host->read(host, functions.address, perl->op_functions, functions.size))
+        return false;
+
+    unsigned found = 0;
+    for (uint32_t type = 0; type < perl->op_count; type++) {
+        const char *name =
+            host->read_string(host, perl_pointer(perl, names + type * PERL_WORD), MAX_OP_NAME);
+        if (!name)
+            return false;
+        perl->op_names[type] = host->format(host, PPS_FOR_TARGET, "%s", name);
+        for (unsigned known = 0; known < PERL_OP_KNOWN; known++) {
+            if (strcmp(name, known_op_names[known]) == 0) {
+                perl->op[known] = type;
+                found |= 1U << known;
+            }
+        }
+    }
+    return found == (1U << PERL_OP_KNOWN) - 1;
+}
+
+static bool count_export(void *context, const struct pps_symbol *symbol)
+{
+    (void)symbol;
+    ++*(size_t *)context;
+    return true;
+}
+
+static bool collect_export(void *context, const struct pps_symbol *symbol)
+{
+    static const char *const perl_prefixes[] = {
+        "Perl", "perl", "PL_", "XS_", "boot_", "ASCII_TO_", "NATIVE_TO_", "match_uniprop"};
+    struct perl *perl = context;
+    struct perl_export *export = &perl->exports[perl->export_count++];
+    export->address = symbol->address;
+    for (size_t i = 0; i < sizeof perl_prefixes / sizeof *perl_prefixes; i++)
+        export->is_perls |= starts_with(symbol->name, perl_prefixes[i]);
+    return true;
+}
+
+static int by_address(const void *left, const void *right)
+{
+    const struct perl_export *first = left;
+    const struct perl_export *second = right;
+    return (first->address > second->address) - (first->address < second->address);
+}
+
+static void sort_exports(struct perl *perl)
+{
+    struct pps_host *host = perl->host;
+    size_t count = 0;
+    host->each_symbol(host, perl->module, "", true, count_export, &count);
+    perl->exports = host->allocate(host, PPS_FOR_TARGET, (count + 1) * sizeof *perl->exports);
+    host->each_symbol(host, perl->module, "", true, collect_export, perl);
+    qsort(perl->exports, perl->export_count, sizeof *perl->exports, by_address);
+}
+
+bool perl_owns_frame(const struct perl *perl, const struct pps_native_frame *frame)
+{
+    if (frame->module != perl->module)
+        return false;
+    /* The linker keeps a static libperl in one piece, so a function without a name is Perl's when
+     * the names on both sides of it are. */
+    const uint64_t address = frame->function_start ? frame->function_start : frame->pc;
+    size_t after = 0;
+    for (size_t end = perl->export_count; after < end;) {
+        const size_t middle = after + (end - after) / 2;
+        if (perl->exports[middle].address <= address)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    if (after == 0)
+        return true;
+    const struct perl_export *before = &perl->exports[after - 1];
+    return before->is_perls && (before->address == address || after == perl->export_count ||
+                                perl->exports[after].is_perls);
+}
+
+static enum pps_probe_result refuse(struct pps_runtime *runtime, const char *problem)
+{
+    runtime->problem = problem;
+    return PPS_UNREADABLE;
+}
+
+enum pps_probe_result perl_probe(struct pps_host *host, struct pps_runtime *runtime)
+{
+    struct lookup lookup = {0};
+    const struct pps_module *module = find_module(host, &lookup.exported);
+    if (!module)
+        return PPS_ABSENT;
+    struct perl *perl = lookup.perl = host->allocate(host, PPS_FOR_TARGET, sizeof *perl);
+    perl->host = host;
+    perl->module = module;
+
+    uint8_t revision = 0;
+    uint8_t minor = 0;
+    uint8_t patch = 0;
+    if (!pps_read_u8(host, find(&lookup, "PL_revision").address, &revision) ||
+        !pps_read_u8(host, find(&lookup, "PL_version").address, &minor) ||
+        !pps_read_u8(host, find(&lookup, "PL_subversion").address, &patch))
+        return refuse(runtime, "the version of this Perl cannot be read");
+    perl->version = host->format(host, PPS_FOR_TARGET, "%u.%u.%u", revision, minor, patch);
+    runtime->version = perl->version;
+
+    const struct perl_layout *layout =
+        revision == PERL_REVISION ? perl_layout_nearest(minor) : NULL;
+    if (!layout)
+        return refuse(runtime,
+                      host->format(host, PPS_FOR_TARGET,
+                                   "Perl %s is not supported; see --list-plugins", perl->version));
+    perl->layout = *layout;
+    perl->untested = layout->minor != minor;
+    adjust_to_build(&lookup);
+    find_functions(&lookup);
+    if (!read_ops(&lookup))
+        return refuse(runtime, "the table of Perl's ops cannot be read");
+    if (lookup.exported && !starts_with(module->name, "libperl"))
+        sort_exports(perl);
+    runtime->state = perl;
+    return PPS_READY;
+}
+
+void perl_refuse_layout(const struct perl *perl)
+{
+    perl->host->warn(perl->host, "perl-layout",
+                     "Perl %s is not supported: it does not fit the layout of 5.%u", perl->version,
+                     perl->layout.minor);
+}

@@ -1,0 +1,286 @@
+#include "perl/thread.h"
+
+#include <inttypes.h>
+
+enum { MAX_FRAME_SCAN = 4096, MAX_STACK_BASE_SCAN = 65536, MAX_ITHREAD_FRAMES = 8 };
+
+size_t perl_frame_holding(const struct perl_thread *thread, uint64_t stack_address)
+{
+    size_t first = 0;
+    for (size_t end = thread->one_stack ? thread->frame_count : 0; first < end;) {
+        const size_t middle = first + (end - first) / 2;
+        if (thread->frames[middle]->stack_end <= stack_address)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (size_t i = first; i < thread->frame_count; i++) {
+        if (thread->frames[i]->sp <= stack_address && stack_address < thread->frames[i]->stack_end)
+            return i;
+        if (thread->one_stack)
+            break;
+    }
+    return PERL_NO_FRAME;
+}
+
+bool perl_frame_runs(const struct perl_thread *thread, size_t index, uint64_t function)
+{
+    return index < thread->frame_count && function != 0 &&
+           thread->frames[index]->function_start == function;
+}
+
+bool perl_frame_runs_op(const struct perl_thread *thread, size_t index, enum perl_op op)
+{
+    return perl_frame_runs(thread, index, thread->perl->op_functions[thread->perl->op[op]]);
+}
+
+bool perl_frame_is_loop(const struct perl_thread *thread, size_t index)
+{
+    const struct perl *perl = thread->perl;
+    return perl_frame_runs(thread, index, perl->function.standard_loop) ||
+           perl_frame_runs(thread, index, perl->function.debug_loop) ||
+           perl_frame_runs(thread, index, perl->function.current_loop);
+}
+
+static bool each_word_below(const struct perl *perl, uint64_t end, uint64_t size,
+                            perl_word_visitor *visit, void *context)
+{
+    for (uint64_t offset = PERL_WORD; offset <= size; offset += PERL_WORD) {
+        const uint64_t word = perl_pointer(perl, end - offset);
+        if (word != 0 && !visit(context, word))
+            return false;
+    }
+    return true;
+}
+
+bool perl_frame_each_register(const struct perl_thread *thread, size_t index,
+                              perl_word_visitor *visit, void *context)
+{
+    const struct pps_registers *registers = thread->frames[index]->preserved;
+    for (unsigned i = 0; i < PPS_REG_COUNT; i++) {
+        if (pps_register_known(registers, i) && !visit(context, registers->value[i]))
+            return false;
+    }
+    return true;
+}
+
+bool perl_frame_each_word(const struct perl_thread *thread, size_t index, perl_word_visitor *visit,
+                          void *context)
+{
+    const struct pps_native_frame *frame = thread->frames[index];
+    const uint64_t size = frame->stack_end > frame->sp ? frame->stack_end - frame->sp : 0;
+    return perl_frame_each_register(thread, index, visit, context) &&
+           each_word_below(thread->perl, frame->stack_end,
+                           size < MAX_FRAME_SCAN ? size : MAX_FRAME_SCAN, visit, context);
+}
+
+/* The part of the stack that the unwinder did not get to; NULL when it got everywhere. */
+static const struct pps_mapping *unexplored_stack(const struct perl_thread *thread)
+{
+    struct pps_host *host = thread->perl->host;
+    return thread->host_thread->complete
+               ? NULL
+               : host->mapping_at(host, thread->frames[thread->frame_count - 1]->sp);
+}
+
+static bool is_on_stack(const struct perl_thread *thread, uint64_t address)
+{
+    if (perl_frame_holding(thread, address) != PERL_NO_FRAME)
+        return true;
+    const struct pps_mapping *rest = unexplored_stack(thread);
+    return rest && thread->frames[thread->frame_count - 1]->sp <= address && address < rest->end;
+}
+
+static bool adopt(struct perl_thread *thread, struct perl_interpreter *interpreter)
+{
+    const struct perl *perl = thread->perl;
+    if (interpreter->thread || thread->interpreter_count == PERL_MAX_NESTED)
+        return false;
+    interpreter->thread = thread->host_thread;
+    thread->interpreters[thread->interpreter_count++] = interpreter;
+    uint64_t jmpenv = interpreter->jmpenv;
+    for (;;) {
+        const size_t index = perl_frame_holding(thread, jmpenv);
+        if (index == PERL_NO_FRAME || thread->native[index].jmpenv != 0)
+            return true;
+        struct perl_native *native = &thread->native[index];
+        native->owner = interpreter;
+        native->jmpenv = jmpenv;
+        jmpenv = native->outer_jmpenv = perl_pointer(perl, jmpenv + perl->layout.jmpenv.previous);
+    }
+}
+
+/* An interpreter with a JMPENV on this stack is certainly this thread's. */
+static bool adopt_if_anchored(struct perl_thread *thread, struct perl_interpreter *interpreter)
+{
+    return interpreter && interpreter->jmpenv && is_on_stack(thread, interpreter->jmpenv) &&
+           adopt(thread, interpreter);
+}
+
+/* A stretch of Perl's own frames. They all serve one interpreter. */
+struct stretch {
+    struct perl_thread *thread;
+    size_t inner, outer;
+    struct candidate {
+        struct perl_interpreter *interpreter;
+        size_t sightings;
+    } candidates[PERL_MAX_NESTED];
+};
+
+static const struct perl_interpreter *anchored_owner(const struct stretch *stretch)
+{
+    for (size_t i = stretch->outer + 1; i-- > stretch->inner;) {
+        if (stretch->thread->native[i].jmpenv)
+            return stretch->thread->native[i].owner;
+    }
+    return NULL;
+}
+
+static void count_sighting(struct stretch *stretch, struct perl_interpreter *interpreter)
+{
+    const struct perl_thread *thread = stretch->thread;
+    const bool available =
+        interpreter->thread ? interpreter->thread == thread->host_thread : interpreter->jmpenv == 0;
+    if (!available || !perl_interpreter_is_busy(thread->perl, interpreter))
+        return;
+    for (size_t i = 0; i < PERL_MAX_NESTED; i++) {
+        struct candidate *candidate = &stretch->candidates[i];
+        if (!candidate->interpreter || candidate->interpreter == interpreter) {
+            candidate->interpreter = interpreter;
+            candidate->sightings++;
+            return;
+        }
+    }
+}
+
+static bool consider_word(void *context, uint64_t word)
+{
+    struct stretch *stretch = context;
+    struct perl_interpreter *interpreter = perl_interpreter_at(stretch->thread->perl, word);
+    if (!interpreter)
+        return true;
+    if (adopt_if_anchored(stretch->thread, interpreter) && anchored_owner(stretch))
+        return false;
+    count_sighting(stretch, interpreter);
+    return true;
+}
+
+static bool has_loop(const struct stretch *stretch)
+{
+    for (size_t i = stretch->inner; i <= stretch->outer; i++) {
+        if (perl_frame_is_loop(stretch->thread, i))
+            return true;
+    }
+    return false;
+}
+
+/* A plain call_sv() leaves no JMPENV, but nearly every function of Perl takes the interpreter as an
+ * argument, so its address is all over the frames. That holds with any C library. */
+static const struct perl_interpreter *find_owner(struct stretch *stretch)
+{
+    struct perl_thread *thread = stretch->thread;
+    const struct perl *perl = thread->perl;
+    if (anchored_owner(stretch))
+        return anchored_owner(stretch);
+    if (!perl->multiplicity)
+        consider_word(stretch, 0);
+    for (size_t i = stretch->outer + 1; perl->multiplicity && i-- > stretch->inner;) {
+        if (!perl_frame_each_word(thread, i, consider_word, stretch))
+            return anchored_owner(stretch);
+    }
+    const struct candidate *best = stretch->candidates;
+    for (size_t i = 1; i < PERL_MAX_NESTED; i++) {
+        if (stretch->candidates[i].sightings > best->sightings)
+            best = &stretch->candidates[i];
+    }
+    if (best->interpreter && has_loop(stretch))
+        adopt(thread, best->interpreter);
+    return best->interpreter && best->interpreter->thread ? best->interpreter : NULL;
+}
+
+static void assign_owners(struct perl_thread *thread)
+{
+    for (size_t end = thread->frame_count; end > 0; end--) {
+        if (!thread->native[end - 1].is_perls)
+            continue;
+        struct stretch stretch = {.thread = thread, .inner = end - 1, .outer = end - 1};
+        while (stretch.inner > 0 && thread->native[stretch.inner - 1].is_perls)
+            stretch.inner--;
+        const struct perl_interpreter *owner = find_owner(&stretch);
+        for (size_t i = stretch.outer + 1; i-- > stretch.inner;) {
+            struct perl_native *native = &thread->native[i];
+            owner = native->owner = native->jmpenv ? native->owner : owner;
+        }
+        end = stretch.inner + 1;
+    }
+}
+
+static bool adopt_word(void *context, uint64_t word)
+{
+    struct perl_thread *thread = context;
+    adopt_if_anchored(thread, perl_interpreter_at(thread->perl, word));
+    return true;
+}
+
+void perl_thread_survey(const struct perl *perl, const struct pps_thread *host_thread,
+                        struct perl_thread *thread)
+{
+    *thread = (struct perl_thread){
+        .perl = perl,
+        .host_thread = host_thread,
+        .frames = host_thread->frames,
+        .frame_count = host_thread->frame_count,
+        .native = perl_allocate(perl, host_thread->frame_count, sizeof *thread->native),
+        .one_stack = true,
+    };
+    if (thread->frame_count == 0)
+        return;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        thread->native[i].is_perls =
+            perl_owns_frame(perl, thread->frames[i]) || perl_frame_is_loop(thread, i);
+        if (i > 0 && thread->frames[i]->sp < thread->frames[i - 1]->sp)
+            thread->one_stack = false;
+    }
+    adopt_if_anchored(thread, perl_first_interpreter(perl));
+
+    const struct pps_mapping *rest = unexplored_stack(thread);
+    if (rest && perl->multiplicity && thread->interpreter_count == 0) {
+        const uint64_t size = rest->end - thread->frames[thread->frame_count - 1]->sp;
+        each_word_below(perl, rest->end, size < MAX_STACK_BASE_SCAN ? size : MAX_STACK_BASE_SCAN,
+                        adopt_word, thread);
+    }
+    assign_owners(thread);
+}
+
+/* How the threads module's record of a thread begins, in every version. It is in no header. */
+struct ithread {
+    uint64_t next, previous, interpreter, number;
+};
+
+static bool name_if_ithread(void *context, uint64_t word)
+{
+    const struct perl_thread *thread = context;
+    struct pps_host *host = thread->perl->host;
+    struct ithread record;
+    if (!host->mapping_at(host, word) || !host->read(host, word, &record, sizeof record) ||
+        record.interpreter != thread->interpreters[0]->address ||
+        perl_pointer(thread->perl, record.next + offsetof(struct ithread, previous)) != word)
+        return true;
+    host->name_thread(host, thread->host_thread,
+                      host->format(host, PPS_FOR_SNAPSHOT, "ithread %" PRIu64, record.number));
+    return false;
+}
+
+bool perl_thread_name(const struct perl_thread *thread)
+{
+    if (thread->interpreter_count == 0 ||
+        thread->interpreters[0] == perl_first_interpreter(thread->perl))
+        return false;
+    /* The thread's first function has a JMPENV, and the record for its argument. */
+    for (size_t depth = 1; depth <= MAX_ITHREAD_FRAMES && depth <= thread->frame_count; depth++) {
+        const size_t index = thread->frame_count - depth;
+        if (thread->native[index].jmpenv)
+            return !perl_frame_each_word(thread, index, name_if_ithread, (void *)thread);
+    }
+    return false;
+}

@@ -1,0 +1,11 @@
+/* What a thread waits for in the modules threads and threads::shared, and in those on top of them.
+ */
+#ifndef PERL_WAITS_H
+#define PERL_WAITS_H
+
+#include "perl/thread.h"
+
+/* After all threads were surveyed, and this one reported. */
+void perl_report_wait(const struct perl_thread *thread);
+
+#endif

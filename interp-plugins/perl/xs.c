@@ -1,0 +1,137 @@
+#include "perl/xs.h"
+
+#include "perl/sv.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PACKAGE_DEPTH = 32, MAX_ALIASES = 8 };
+
+struct search {
+    const struct perl *perl;
+    uint64_t function;
+    const char *names[MAX_ALIASES];
+    size_t name_count;
+    unsigned depth;
+};
+
+static void consider(struct search *search, uint64_t cv)
+{
+    const struct perl *perl = search->perl;
+    struct perl_sv code;
+    uint32_t flags = 0;
+    if (!perl_sv_read_typed(perl, cv, perl->layout.sv_type.code, &code) ||
+        !pps_read_u32(perl->host, code.body + perl->layout.code.flags, &flags) ||
+        !(flags & perl->layout.code.is_xs) ||
+        perl_pointer(perl, code.body + perl->layout.code.function) != search->function)
+        return;
+    const char *name = perl_code_name(perl, cv);
+    for (size_t i = 0; name && i < search->name_count; i++) {
+        if (strcmp(search->names[i], name) == 0)
+            return;
+    }
+    if (name && search->name_count < MAX_ALIASES)
+        search->names[search->name_count++] = name;
+}
+
+static bool consider_word(void *context, uint64_t word)
+{
+    struct search *search = context;
+    if (search->perl->host->mapping_at(search->perl->host, word))
+        consider(search, word);
+    return true;
+}
+
+static void search_stash(struct search *search, uint64_t stash);
+
+static bool search_entry(void *context, uint64_t key, uint64_t value)
+{
+    (void)key;
+    struct search *search = context;
+    const struct perl *perl = search->perl;
+    struct perl_sv entry;
+    if (!perl_sv_read(perl, value, &entry))
+        return true;
+    if (entry.type == perl->layout.sv_type.glob) {
+        consider(search, perl_pointer(perl, entry.value + perl->layout.glob.code));
+        search_stash(search, perl_pointer(perl, entry.value + perl->layout.glob.hash));
+    } else if (entry.flags & perl->layout.sv_flag.reference) {
+        consider(search, entry.value);
+    }
+    return true;
+}
+
+static void search_stash(struct search *search, uint64_t stash)
+{
+    static const char last_sought = 0;
+    const struct perl *perl = search->perl;
+    const uint64_t auxiliary = perl_hash_auxiliary(perl, stash);
+    struct perl_sv hash;
+    if (!auxiliary || !perl_pointer(perl, auxiliary + perl->layout.hash.name) ||
+        search->depth == MAX_PACKAGE_DEPTH || !perl_sv_read(perl, stash, &hash))
+        return;
+    /* main:: contains itself. */
+    void **visit = perl_cell(perl, &last_sought, stash);
+    if ((uintptr_t)*visit == search->function)
+        return;
+    *visit = (void *)(uintptr_t)search->function;
+    search->depth++;
+    perl_hash_each(perl, &hash, search_entry, search);
+    search->depth--;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Slow, and it cannot tell which of a function's aliases was called. */
+static const char *name_from_stashes(const struct perl *perl, uint64_t interpreter,
+                                     uint64_t function)
+{
+    static const char names = 0;
+    void **cached = perl->host->cell(perl->host, PPS_FOR_TARGET, &names, function);
+    if (!*cached) {
+        struct search search = {.perl = perl, .function = function};
+        search_stash(&search, perl_variable(perl, interpreter, PERL_DEFSTASH));
+        qsort(search.names, search.name_count, sizeof *search.names, by_name);
+        char buffer[PERL_MAX_NAME];
+        struct plugin_text text = PLUGIN_TEXT(buffer);
+        for (size_t i = 0; i < search.name_count; i++)
+            plugin_text_format(&text, "%s%s", i ? " or " : "", search.names[i]);
+        *cached = (void *)plugin_text_keep(&text, perl->host, PPS_FOR_TARGET);
+    }
+    const char *name = *cached;
+    return *name ? name : NULL;
+}
+
+static const char *name_of(const struct perl_thread *thread, size_t index)
+{
+    const struct perl *perl = thread->perl;
+    const struct perl_native *caller = &thread->native[index + 1];
+    const bool foreign = !thread->native[index].is_perls;
+    const bool called_by_op = perl_frame_runs_op(thread, index + 1, PERL_OP_ENTERSUB) ||
+                              perl_frame_runs_op(thread, index + 1, PERL_OP_GOTO);
+    struct search search = {.perl = perl, .function = thread->frames[index]->function_start};
+    if (search.function == 0 || !caller->is_perls || !(foreign || called_by_op))
+        return NULL;
+
+    /* Optimised code has the sub in a register of the caller, other code in one of the frames,
+     * where an alias may also be left over from an earlier call. */
+    perl_frame_each_register(thread, index + 1, consider_word, &search);
+    for (size_t frame = index; frame <= index + 1 && search.name_count == 0; frame++)
+        perl_frame_each_word(thread, frame, consider_word, &search);
+    if (search.name_count == 1)
+        return search.names[0];
+    const struct perl_interpreter *interpreter =
+        caller->owner ? caller->owner : perl_first_interpreter(perl);
+    return foreign && called_by_op && interpreter
+               ? name_from_stashes(perl, interpreter->address, search.function)
+               : NULL;
+}
+
+void perl_xs_find(struct perl_thread *thread)
+{
+    for (size_t i = 0; i + 1 < thread->frame_count; i++)
+        thread->native[i].xs_name = name_of(thread, i);
+}
