@@ -1,0 +1,3 @@
+package Loaded;
+main::park($main::scenario);
+1;
