@@ -53,9 +53,10 @@ bool search_frame_pointer(struct unwinder *unwinder, const struct code *code,
     const uint64_t function = code->rule.function_start;
     struct position trial = *position;
     struct position guess = {0};
-    int trials = 0;
+    int guess_trials = 0;
+    int proven_trials = 0;
 
-    for (uint64_t record = roundup(sp, WORD); record + WORD < end && trials < MOST_TRIALS;
+    for (uint64_t record = roundup(sp, WORD); record + WORD < end && proven_trials < MOST_TRIALS;
          record += WORD) {
         uint64_t return_address;
         if (!read_word(unwinder, record + WORD, &return_address))
@@ -63,7 +64,8 @@ bool search_frame_pointer(struct unwinder *unwinder, const struct code *code,
         return_address = cpu_strip_return_address(unwinder->modules, return_address);
         const struct call_site site = cpu_call_before(unwinder->modules, return_address);
         const bool is_proven = function && site.callee == function;
-        if (!site.is_call || (!is_proven && guess.registers.known))
+        /* A large buffer may hold any number of stale records before the true one. */
+        if (!site.is_call || (!is_proven && (guess.registers.known || guess_trials == MOST_TRIALS)))
             continue;
 
         struct position found;
@@ -72,7 +74,7 @@ bool search_frame_pointer(struct unwinder *unwinder, const struct code *code,
         if (stepper_step(unwinder, code, &trial, &found, &fault) != STEP_DONE ||
             found.registers.value[PPS_REG_PC] != return_address)
             continue;
-        trials++;
+        ++*(is_proven ? &proven_trials : &guess_trials);
         if (try_walk(unwinder, found) == REFUTED)
             continue;
         *caller = found;
