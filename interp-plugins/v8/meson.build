@@ -1,0 +1,28 @@
+cc.has_header('jsmn.h', required: true)
+
+plugin_sources += {
+  'v8': files(
+    'builtins.c',
+    'calls.c',
+    'code.c',
+    'cpu.c',
+    'cursor.c',
+    'hangs.c',
+    'heap.c',
+    'layout.c',
+    'lines.c',
+    'map_files.c',
+    'names.c',
+    'natives.c',
+    'optimized.c',
+    'plugin.c',
+    'releases.c',
+    'scripts.c',
+    'source_map.c',
+    'stack.c',
+    'strings.c',
+    'tables.c',
+    'translation.c',
+    'walk.c',
+  ),
+}

@@ -1,0 +1,180 @@
+#include "v8/hangs.h"
+
+#include "v8/names.h"
+#include "v8/strings.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+enum {
+    VM_STATE_GC = 1,
+    EPOLL_TIMEOUT_ARGUMENT = 3,
+    ROOT_REGISTER_BIAS = 128,
+    PATTERN_LIMIT = 512,
+    SYMBOL_TO_BIGINT_TYPE = 1,
+    SOURCE_TO_FLAGS = V8_WORD,
+};
+
+/* The stack arguments of compiled patterns and of their interpreter, and those of the runtime
+ * function that compiles a pattern and runs it for the first time. */
+enum { MATCHER_ORIGIN, MATCHER_ISOLATE, MATCHER_PATTERN };
+enum { RUNTIME_RESULT, RUNTIME_INDEX, RUNTIME_SUBJECT, RUNTIME_PATTERN };
+
+enum { WAIT_ARRAY = 1, WAIT_INDEX, WAIT_VALUE, WAIT_TIMEOUT };
+
+static uint64_t exported(struct pps_host *host, const char *name)
+{
+    struct pps_symbol symbol;
+    return host->find_export(host, name, &symbol) ? symbol.address : 0;
+}
+
+void v8_find_event_loop(struct v8 *v8)
+{
+    v8->event_loop[0] = exported(v8->host, "_ZN4node21SpinEventLoopInternalEPNS_11EnvironmentE");
+    v8->event_loop[1] = exported(v8->host, "_ZN4node13SpinEventLoopEPNS_11EnvironmentE");
+    v8->uv_run = exported(v8->host, "uv_run");
+}
+
+static bool is_in_epoll(const struct pps_thread *thread)
+{
+#ifdef SYS_epoll_wait
+    if (thread->syscall == SYS_epoll_wait)
+        return true;
+#endif
+    return thread->syscall == SYS_epoll_pwait;
+}
+
+/* Node has other libuv loops, which run no JavaScript. */
+static bool runs_event_loop(const struct v8 *v8, const struct pps_thread *thread)
+{
+    for (size_t i = 0; v8->uv_run && i + 1 < thread->frame_count; i++) {
+        const uint64_t caller = thread->frames[i + 1]->function_start;
+        if (thread->frames[i]->function_start == v8->uv_run)
+            return caller && (caller == v8->event_loop[0] || caller == v8->event_loop[1]);
+    }
+    return false;
+}
+
+void v8_report_idle(const struct v8 *v8, const struct pps_thread *thread)
+{
+    if (!is_in_epoll(thread) || !runs_event_loop(v8, thread))
+        return;
+    v8->host->flag_thread(v8->host, thread, "idle");
+    struct pps_wait *wait = v8->host->add_wait(v8->host, thread);
+    wait->kind = "idle";
+    wait->object = "work: its event loop is idle";
+    wait->timed = (int32_t)thread->syscall_arguments[EPOLL_TIMEOUT_ARGUMENT] >= 0;
+}
+
+bool v8_is_collecting(const struct v8 *v8, const struct v8_place *place, uint64_t fp)
+{
+    /* That the isolate's last exit to C++ is this frame confirms the root and the offsets. */
+    uint64_t exit_fp;
+    uint16_t state;
+    return place->root && !v8->release_is_guessed &&
+           pps_read_u64(v8->host, place->root + v8->release->c_entry_fp, &exit_fp) &&
+           exit_fp == fp && pps_read_u16(v8->host, place->root + v8->release->vm_state, &state) &&
+           state == VM_STATE_GC;
+}
+
+static const char *describe_pattern(const struct v8 *v8, struct v8_object regexp)
+{
+    /* By their bits in V8, and in the order that JavaScript prints them. */
+    static const char letters_by_bit[] = "gimyusldv";
+    static const char printed_order[] = "dgilmsuvy";
+
+    int64_t source_offset = v8->is.regexp_source;
+    if (v8_as(regexp, v8->is.type.regexp_data).address)
+        source_offset = v8->is.regexp_data_source;
+    else if (!v8_as(regexp, v8->is.type.regexp).address)
+        return NULL;
+    const char *source = v8_string(v8, v8_field(v8, regexp, source_offset));
+    int32_t flags;
+    if (!source || !v8_smi_field(v8, regexp, source_offset + SOURCE_TO_FLAGS, &flags))
+        return NULL;
+
+    char buffer[PATTERN_LIMIT];
+    struct plugin_text text = PLUGIN_TEXT(buffer);
+    plugin_text_add(&text, "/");
+    plugin_text_add(&text, source);
+    plugin_text_add(&text, "/");
+    for (const char *letter = printed_order; *letter; letter++) {
+        if ((uint32_t)flags >> (strchr(letters_by_bit, *letter) - letters_by_bit) & 1U)
+            plugin_text_add_bytes(&text, letter, 1);
+    }
+    return plugin_text_keep(&text, v8->host, PPS_FOR_SNAPSHOT);
+}
+
+const char *v8_pattern_of_call(const struct v8 *v8, const struct pps_native_frame *caller)
+{
+    const struct v8_place *place = v8_place_of(v8, caller);
+    uint64_t argument[RUNTIME_PATTERN + 1];
+    int32_t index;
+    if (!place->in_builtin || (caller->flags & PPS_NATIVE_INTERRUPTED) ||
+        !v8->host->read(v8->host, caller->sp, argument, sizeof argument))
+        return NULL;
+    if (argument[MATCHER_ISOLATE] == place->root - ROOT_REGISTER_BIAS)
+        return describe_pattern(v8, v8_object(v8, argument[MATCHER_PATTERN]));
+    if (v8_to_smi(argument[RUNTIME_INDEX], &index) &&
+        v8_as_string(v8, v8_object(v8, argument[RUNTIME_SUBJECT])).address)
+        return describe_pattern(v8, v8_object(v8, argument[RUNTIME_PATTERN]));
+    return NULL;
+}
+
+static struct v8_object argument_of(const struct v8 *v8, const struct v8_frame *frame,
+                                    unsigned number)
+{
+    const uint64_t slot = v8_argument_slot(v8, frame, number);
+    return slot ? v8_load(v8, slot) : (struct v8_object){0};
+}
+
+const char *v8_pattern_of_builtin(const struct v8 *v8, const struct v8_frame *frame)
+{
+    const struct v8_object receiver = argument_of(v8, frame, 0);
+    return describe_pattern(v8, v8_as_string(v8, receiver).address ? argument_of(v8, frame, 1)
+                                                                   : receiver);
+}
+
+static bool number_argument(const struct v8 *v8, const struct v8_frame *frame, unsigned number,
+                            double *value)
+{
+    const uint64_t slot = v8_argument_slot(v8, frame, number);
+    int32_t small;
+    if (slot && v8_load_smi(v8, slot, &small)) {
+        *value = small;
+        return true;
+    }
+    const struct v8_object boxed = v8_as(argument_of(v8, frame, number), v8->is.type.heap_number);
+    return boxed.address &&
+           v8->host->read(v8->host, boxed.address + v8->is.number_value, value, sizeof *value);
+}
+
+void v8_report_atomics_wait(const struct v8 *v8, const struct pps_thread *thread,
+                            const struct v8_frame *frame, struct v8_object shared)
+{
+    if (thread->syscall == PPS_NO_SYSCALL)
+        return;
+    const struct v8_object array =
+        v8_as(argument_of(v8, frame, WAIT_ARRAY), v8->is.type.typed_array);
+    const char *name = array.address ? v8_declared_name(v8, shared) : NULL;
+    if (!name || strcmp(name, "wait") != 0)
+        return;
+
+    struct pps_wait *wait = v8->host->add_wait(v8->host, thread);
+    double number;
+    wait->kind = "atomics-wait";
+    wait->object = "Atomics.notify()";
+    wait->timed = number_argument(v8, frame, WAIT_TIMEOUT, &number) && number < INFINITY;
+
+    uint64_t data;
+    if (number_argument(v8, frame, WAIT_INDEX, &number) && number >= 0 && number <= UINT32_MAX &&
+        pps_read_u64(v8->host, array.address + v8->is.typed_array_data, &data)) {
+        const uint32_t index = (uint32_t)number;
+        const bool is_bigint =
+            argument_of(v8, frame, WAIT_VALUE).type - SYMBOL_TO_BIGINT_TYPE == v8->is.type.symbol;
+        wait->address = data + index * (is_bigint ? sizeof(int64_t) : sizeof(int32_t));
+        wait->object = v8->host->format(v8->host, PPS_FOR_SNAPSHOT,
+                                        "Atomics.notify() on index %u of a shared array", index);
+    }
+}

@@ -1,0 +1,95 @@
+/* Where V8 keeps things. Offsets are bytes from the untagged object. */
+#ifndef V8_LAYOUT_H
+#define V8_LAYOUT_H
+
+#include <pyperlstack/plugin.h>
+
+/* What the target's v8dbg_* symbols describe. A release's row supplies the few that it lacks. */
+struct v8_metadata {
+    int32_t tagged_size;
+
+    struct {
+        int32_t first_nonstring, symbol, heap_number, map;
+        int32_t first_function, last_function, shared, scope_info, script, debug_info;
+        int32_t code, instruction_stream, bytecode_array, interpreter_data;
+        int32_t byte_array, trusted_byte_array, regexp, regexp_data, typed_array, wasm_export;
+    } type;
+
+    struct {
+        int32_t type, size_in_words, inobject_start, bit_field3, constructor, descriptors;
+        int32_t dictionary_shift, descriptor_count_mask, descriptor_count_shift;
+    } map;
+
+    struct {
+        int32_t properties, descriptors_start, descriptor_size, key, details, value;
+        int32_t index_mask, index_shift, location_mask;
+    } property;
+
+    struct {
+        int32_t length, data;
+    } array;
+
+    struct {
+        int32_t length, characters, first, second, parent, offset, actual, resource;
+        int32_t representation_mask, one_byte, cons, sliced, thin, external;
+    } string;
+
+    struct {
+        int32_t shared, name, script, flags;
+        int32_t scope_local_count, scope_first_local; /* slots of a ScopeInfo */
+    } function;
+
+    struct {
+        int32_t source, name;
+    } script;
+
+    struct {
+        int32_t flags, start, size, stream_header, kind_mask, baseline_kind, bytecodes;
+        int32_t literals, function, inlining; /* slots of the deoptimization data */
+    } code;
+
+    struct {
+        int32_t context, function, bytecode_array, bytecode_offset, arguments;       /* from fp */
+        int32_t builtin_exit, continuation, catching_continuation, wasm, wasm_to_js; /* markers */
+    } frame;
+
+    int32_t symbol_description, number_value, regexp_source, regexp_data_source;
+    int32_t typed_array_data;
+};
+
+/* The opcodes of deoptimization translations, which describe inlined frames. */
+struct v8_opcodes {
+    const char *operand_counts; /* one digit for each opcode */
+    uint8_t interpreted_frame;  /* the first of the opcodes for JavaScript frames */
+    uint8_t builtin_frame;      /* the first of the two that end them */
+    uint8_t literal;
+    bool signed_opcodes; /* they are encoded like operands */
+    bool replays;        /* the last opcode repeats part of an earlier translation */
+};
+
+/* What one version of V8 does not say about itself. */
+struct v8_release {
+    int32_t major, minor;
+    struct v8_metadata defaults;
+    const char *bytecode_sizes; /* a row for each operand scale, of '0' + size */
+    struct v8_opcodes opcodes;
+    uint16_t code_deoptimization; /* the source positions follow it */
+    uint16_t bytecode_positions;
+    uint16_t script_flags; /* the sourceURL and the sourceMappingURL follow them */
+    uint16_t c_entry_fp;   /* this and the next are from the root register */
+    uint16_t vm_state;
+    uint8_t initializer_kinds; /* function kinds for each of the two initializers of a class */
+    uint8_t position_flag_bits;
+    uint8_t safepoint_length;        /* its place in the header of a safepoint table */
+    uint8_t maglev_safepoint_header; /* the size of Maglev's header */
+    uint8_t builtin_exit_slots;      /* pushed after the arguments of a builtin in C++ */
+};
+
+/* The row for a version, or else the nearest one. */
+const struct v8_release *v8_release_for(int32_t major, int32_t minor);
+
+/* Returns NULL, or the name of a symbol that is needed and missing. */
+const char *v8_read_metadata(struct pps_host *host, const struct pps_module *module,
+                             const struct v8_release *release, struct v8_metadata *metadata);
+
+#endif

@@ -1,0 +1,168 @@
+#include "v8/map_files.h"
+
+#include "v8/source_map.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAP_SIZE_LIMIT = 256 << 20, URL_LIMIT = 4096, BASE64_BITS = 6, HEXADECIMAL = 16 };
+
+struct v8_source_map {
+    struct v8_parsed_map *parsed;
+    const char *path; /* what its sources are relative to */
+};
+
+static const char file_scheme[] = "file://";
+
+static bool has_scheme(const char *url)
+{
+    return isalpha((unsigned char)*url) && url[strcspn(url, ":/")] == ':';
+}
+
+static char *copy_of(struct pps_host *host, const char *text)
+{
+    const size_t size = strlen(text) + 1;
+    return memcpy(host->allocate(host, PPS_FOR_SNAPSHOT, size), text, size);
+}
+
+/* Both decoders work in place and return the new length. */
+static size_t decode_percents(char *text)
+{
+    char *out = text;
+    for (const char *in = text; *in; in++) {
+        if (*in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2])) {
+            const char digits[] = {in[1], in[2], '\0'};
+            *out++ = (char)strtol(digits, NULL, HEXADECIMAL);
+            in += 2;
+        } else {
+            *out++ = *in;
+        }
+    }
+    *out = '\0';
+    return (size_t)(out - text);
+}
+
+static size_t decode_base64(char *text)
+{
+    char *out = text;
+    uint32_t pending = 0;
+    unsigned pending_bits = 0;
+    int digit;
+    for (const char *in = text; (digit = v8_base64_digit(*in)) >= 0; in++) {
+        pending = pending << BASE64_BITS | (uint32_t)digit;
+        pending_bits += BASE64_BITS;
+        if (pending_bits >= CHAR_BIT) {
+            pending_bits -= CHAR_BIT;
+            *out++ = (char)(pending >> pending_bits);
+        }
+    }
+    *out = '\0';
+    return (size_t)(out - text);
+}
+
+static const char *path_of_url(struct pps_host *host, const char *url)
+{
+    char *path = copy_of(host, url + (v8_starts_with(url, file_scheme) ? strlen(file_scheme) : 0));
+    path[strcspn(path, "?#")] = '\0';
+    decode_percents(path);
+    return path;
+}
+
+/* Leaves alone what is not relative, such as webpack://app/main.ts. */
+static const char *resolve(struct pps_host *host, const char *base, const char *relative)
+{
+    const char *end = strrchr(base, '/');
+    if (*relative == '/' || has_scheme(relative) || !end)
+        return relative;
+    for (;;) {
+        const char *parent = memrchr(base, '/', (size_t)(end - base));
+        if (v8_starts_with(relative, "./")) {
+            relative += strlen("./");
+        } else if (v8_starts_with(relative, "../") && parent) {
+            relative += strlen("../");
+            end = parent;
+        } else {
+            return host->format(host, PPS_FOR_SNAPSHOT, "%.*s/%s", (int)(end - base), base,
+                                relative);
+        }
+    }
+}
+
+static char *url_text(struct pps_host *host, const struct v8_text *url)
+{
+    /* A data URL is ASCII and may be huge; a file's name is short and may be anything. */
+    if (url->length > URL_LIMIT) {
+        if (url->length > MAP_SIZE_LIMIT)
+            return NULL;
+        uint8_t *units =
+            host->allocate(host, PPS_FOR_SNAPSHOT, (size_t)url->length * url->width + 1);
+        if (!v8_text_read(host, url, 0, url->length, units))
+            return NULL;
+        for (uint32_t i = 0; url->width > 1 && i < url->length; i++)
+            units[i] = (uint8_t)v8_unit_at(units, url->width, i);
+        units[url->length] = '\0';
+        return (char *)units;
+    }
+    char buffer[4 * URL_LIMIT];
+    struct plugin_text text = PLUGIN_TEXT(buffer);
+    if (!v8_text_append(host, url, 0, url->length, &text))
+        return NULL;
+    return copy_of(host, plugin_text_keep(&text, host, PPS_FOR_SNAPSHOT));
+}
+
+static const char *decode_data_url(char *url, size_t *size)
+{
+    char *comma = strchr(url, ',');
+    if (!comma)
+        return NULL;
+    *comma = '\0';
+    *size = strstr(url, ";base64") ? decode_base64(comma + 1) : decode_percents(comma + 1);
+    return comma + 1;
+}
+
+struct v8_source_map *v8_load_source_map(struct pps_host *host, const char *script,
+                                         const struct v8_text *url)
+{
+    const char *path = v8_starts_with(script, file_scheme) ? path_of_url(host, script) : script;
+    char *named = url_text(host, url);
+    const char *json = NULL;
+    size_t size = 0;
+    if (named && v8_starts_with(named, "data:")) {
+        json = decode_data_url(named, &size);
+    } else {
+        path = url->length && named ? resolve(host, path, path_of_url(host, named))
+                                    : host->format(host, PPS_FOR_SNAPSHOT, "%s.map", path);
+        if (*path == '/')
+            json = host->read_file(host, path, MAP_SIZE_LIMIT, &size);
+    }
+
+    struct v8_parsed_map *parsed = json ? v8_parse_source_map(host, json, size) : NULL;
+    if (!parsed) {
+        if (json || url->length)
+            host->note(host, "v8-source-map", "the source map of %s %s", script,
+                       json ? "is not valid" : "cannot be read");
+        return NULL;
+    }
+    struct v8_source_map *map = host->allocate(host, PPS_FOR_SNAPSHOT, sizeof *map);
+    *map = (struct v8_source_map){parsed, path};
+    return map;
+}
+
+void v8_apply_source_map(struct pps_host *host, struct v8_source_map *map,
+                         struct v8_location generated, struct pps_frame *frame)
+{
+    struct v8_original original;
+    if (!v8_find_original(host, map->parsed, generated, &original))
+        return;
+    const size_t root_length = strlen(original.root);
+    const bool needs_slash = root_length > 0 && original.root[root_length - 1] != '/';
+    const char *source = host->format(host, PPS_FOR_SNAPSHOT, "%s%s%s", original.root,
+                                      needs_slash ? "/" : "", original.source);
+    if (v8_starts_with(source, file_scheme))
+        source = path_of_url(host, source);
+    frame->original_file = resolve(host, map->path, source);
+    frame->original_line = original.location.line + 1;
+    frame->original_column = original.location.column + 1;
+}

@@ -1,0 +1,147 @@
+#include "v8/optimized.h"
+
+#include "v8/tables.h"
+
+#include <string.h>
+
+/* Slots of the deoptimization data. */
+enum {
+    TRANSLATIONS = 0,
+    INLININGS_TO_FIRST_ENTRY = 4,
+    ENTRY_SIZE = 3,
+    ENTRY_TRANSLATION = 1,
+};
+
+enum { SAFEPOINT_LENGTH_AND_SIZES = 8, MAGLEV_SPILL_COUNT_SIZE = 1, OUTERMOST_FUNCTION = -1 };
+
+struct inlining {
+    uint64_t call_position;
+    int32_t shared_literal;
+    int32_t padding;
+};
+
+static struct v8_object literal(const struct v8 *v8, const struct v8_code *code, int32_t index)
+{
+    return v8_element(v8, v8_element(v8, code->deoptimization, v8->is.code.literals), index);
+}
+
+static struct v8_object value_of(const struct v8 *v8, const struct v8_activation *activation,
+                                 struct v8_translated_value value)
+{
+    if (value.place == V8_VALUE_LITERAL)
+        return literal(v8, activation->code, value.index);
+    if (value.place == V8_VALUE_STACK_SLOT)
+        return v8_load(v8, activation->frame.fp + v8->is.frame.arguments -
+                               ((int64_t)value.index + 1) * V8_WORD);
+    return (struct v8_object){0};
+}
+
+static size_t translation_at_call(const struct v8 *v8, const struct v8_code *code,
+                                  uint64_t return_address,
+                                  struct v8_translated_frame frames[V8_INLINING_LIMIT])
+{
+    const struct v8_release *release = v8->release;
+    struct v8_safepoint_format format = {
+        .length_offset = release->safepoint_length,
+        .header_size = release->safepoint_length + SAFEPOINT_LENGTH_AND_SIZES,
+    };
+    if (code->tier == V8_MAGLEV) {
+        format.header_size = release->maglev_safepoint_header;
+        format.extra_entry_size = MAGLEV_SPILL_COUNT_SIZE;
+    }
+    uint32_t entry;
+    int32_t offset;
+    if (!v8_find_deoptimization(v8->host, code->start + code->size, format,
+                                (uint32_t)(return_address - code->start), &entry) ||
+        !v8_smi_element(v8, code->deoptimization,
+                        (int64_t)v8->is.code.inlining + INLININGS_TO_FIRST_ENTRY +
+                            (int64_t)entry * ENTRY_SIZE + ENTRY_TRANSLATION,
+                        &offset))
+        return 0;
+    const struct v8_bytes translations =
+        v8_byte_array(v8, v8_element(v8, code->deoptimization, TRANSLATIONS));
+    return v8_read_translation(v8->host, &release->opcodes, translations, offset, frames);
+}
+
+/* Exact, but only at calls that can deoptimize, as all those that run JavaScript can. */
+static size_t from_translation(const struct v8 *v8, const struct v8_activation *activation,
+                               struct v8_call *found)
+{
+    struct v8_translated_frame frames[V8_INLINING_LIMIT];
+    const size_t count = translation_at_call(v8, activation->code, activation->native->pc, frames);
+    for (size_t i = 0; i < count; i++) {
+        const struct v8_translated_frame *frame = &frames[count - 1 - i];
+        struct v8_call *call = &found[i];
+        *call = (struct v8_call){
+            .shared =
+                v8_as(literal(v8, activation->code, frame->shared_literal), v8->is.type.shared),
+            .function = value_of(v8, activation, frame->function),
+            .position = V8_NO_POSITION,
+        };
+        /* For a builtin, Maglev records its caller as the shared function. */
+        const struct v8_object running = v8_shared_of(v8, call->function);
+        if (frame->is_builtin && (running.address || v8_script_of(v8, call->shared).address))
+            call->shared = running;
+        if (!call->shared.address)
+            return 0;
+        if (running.address != call->shared.address)
+            call->function = (struct v8_object){0};
+        if (frame->is_builtin)
+            call->receiver = value_of(v8, activation, frame->receiver);
+        else
+            call->position =
+                v8_bytecode_position(v8, v8_bytecode_of(v8, call->shared), frame->bytecode_offset);
+    }
+    return count;
+}
+
+/* Works at any instruction, but the compiler has moved instructions about. */
+static size_t from_positions(const struct v8 *v8, const struct v8_activation *activation,
+                             struct v8_call *found)
+{
+    const struct v8_code *code = activation->code;
+    const struct v8_bytes inlinings =
+        v8_byte_array(v8, v8_element(v8, code->deoptimization, v8->is.code.inlining));
+    struct v8_source_position position;
+    if (!v8_find_position(v8->host, code->positions, v8->release->position_flag_bits, 0,
+                          (int64_t)(v8_instruction(activation->native) - code->start), &position))
+        return 0;
+
+    for (size_t count = 0; count < V8_INLINING_LIMIT; count++) {
+        struct v8_call *call = &found[count];
+        *call = (struct v8_call){.shared = code->shared, .position = position.script_offset};
+        if (position.inlining == V8_NOT_INLINED)
+            return call->position == V8_NO_POSITION ? 0 : count + 1;
+
+        struct inlining inlining;
+        const size_t offset = (size_t)position.inlining * sizeof inlining;
+        if (offset + sizeof inlining > inlinings.size ||
+            !v8->host->read(v8->host, inlinings.address + offset, &inlining, sizeof inlining))
+            break;
+        if (inlining.shared_literal != OUTERMOST_FUNCTION)
+            call->shared = v8_as(literal(v8, code, inlining.shared_literal), v8->is.type.shared);
+        if (!call->shared.address)
+            break;
+        position = v8_unpack_position(inlining.call_position);
+    }
+    return 0;
+}
+
+bool v8_decode_optimized(const struct v8 *v8, const struct v8_activation *activation,
+                         struct v8_calls *calls)
+{
+    struct v8_call found[V8_INLINING_LIMIT];
+    size_t count = 0;
+    if (!(activation->native->flags & PPS_NATIVE_INTERRUPTED))
+        count = from_translation(v8, activation, found);
+    if (count == 0 || found[count - 1].shared.address != calls->call->shared.address) {
+        count = from_positions(v8, activation, found);
+        calls->approximate = true;
+    }
+    if (count == 0)
+        return false;
+    found[count - 1].function = calls->call->function;
+    memcpy(calls->call, found, count * sizeof *found);
+    calls->count = count;
+    return true;
+}

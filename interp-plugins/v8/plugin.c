@@ -1,0 +1,103 @@
+/* The V8 plugin: JavaScript frames of Node.js. docs/v8.md says how it works. */
+#include "v8/cpu.h"
+#include "v8/hangs.h"
+#include "v8/natives.h"
+#include "v8/scripts.h"
+#include "v8/walk.h"
+
+enum { VERSION_LIMIT = 64 };
+
+static bool read_export(const struct v8 *v8, const char *name, void *value, size_t size)
+{
+    struct pps_symbol symbol;
+    return v8->host->find_export(v8->host, name, &symbol) &&
+           v8->host->read(v8->host, symbol.address, value, size);
+}
+
+/* Returns NULL, or why this V8 cannot be read. */
+static const char *prepare(struct v8 *v8)
+{
+    struct pps_host *host = v8->host;
+    int32_t major;
+    int32_t minor;
+    if (!read_export(v8, "_ZN2v88internal7Version6major_E", &major, sizeof major) ||
+        !read_export(v8, "_ZN2v88internal7Version6minor_E", &minor, sizeof minor))
+        return "does not export its version";
+    const char *text = NULL;
+    if (read_export(v8, "_ZN2v88internal7Version15version_string_E", &v8->version_text,
+                    sizeof v8->version_text))
+        text = host->read_string(host, v8->version_text, VERSION_LIMIT);
+    v8->version = text ? host->format(host, PPS_FOR_TARGET, "%s", text)
+                       : host->format(host, PPS_FOR_TARGET, "%d.%d", major, minor);
+    if (!V8_CPU_SUPPORTED)
+        return "can be read only on x86-64";
+
+    v8->release = v8_release_for(major, minor);
+    v8->release_is_guessed = v8->release->major != major || v8->release->minor != minor;
+    const char *missing = v8_read_metadata(host, v8->module, v8->release, &v8->is);
+    if (missing)
+        return host->format(host, PPS_FOR_TARGET, "does not export %s", missing);
+    if (v8->is.tagged_size != V8_WORD)
+        return "is built with pointer compression";
+    v8_find_event_loop(v8);
+    return NULL;
+}
+
+static enum pps_probe_result probe(struct pps_host *host, struct pps_runtime *runtime)
+{
+    struct pps_symbol symbol;
+    const struct pps_module *module =
+        host->find_export(host, "_ZN2v88internal7Version6major_E", &symbol);
+    if (!module)
+        module = host->find_export(host, "_ZN2v82V810GetVersionEv", &symbol);
+    if (!module)
+        return PPS_ABSENT;
+
+    struct v8 *v8 = host->allocate(host, PPS_FOR_TARGET, sizeof *v8);
+    *v8 = (struct v8){.host = host, .module = module};
+    runtime->state = v8;
+    const char *problem = prepare(v8);
+    runtime->version = v8->version;
+    if (!problem)
+        return PPS_READY;
+    runtime->problem =
+        host->format(host, PPS_FOR_TARGET, "V8 %s %s", v8->version ? v8->version : "here", problem);
+    return PPS_UNREADABLE;
+}
+
+static struct v8 *with_host(void *state, struct pps_host *host)
+{
+    struct v8 *v8 = state;
+    v8->host = host;
+    return v8;
+}
+
+static enum pps_step_result step(struct pps_host *host, void *state,
+                                 const struct pps_native_frame *frame,
+                                 const struct pps_registers *registers,
+                                 struct pps_registers *caller)
+{
+    return v8_step(with_host(state, host), frame, registers, caller);
+}
+
+static void walk(struct pps_host *host, void *state)
+{
+    v8_walk(with_host(state, host));
+}
+
+static void finish(struct pps_host *host, void *state)
+{
+    v8_finish_natives(with_host(state, host));
+    v8_finish_positions(state);
+}
+
+PPS_PLUGIN(v8) = {
+    .abi_version = PPS_ABI_VERSION,
+    .size = sizeof(struct pps_plugin),
+    .name = "v8",
+    .versions = "Node.js 18 to 26 (V8 10.1 to 14.6)",
+    .probe = probe,
+    .step = step,
+    .walk = walk,
+    .finish = finish,
+};

@@ -1,0 +1,26 @@
+/* Scripts. What may move is read in walk(); lines and columns are worked out in finish(). */
+#ifndef V8_SCRIPTS_H
+#define V8_SCRIPTS_H
+
+#include "v8/lines.h"
+
+struct v8_script {
+    const char *name;
+    bool is_eval;
+    struct v8_location origin; /* where the embedder says that the text starts; may be negative */
+    struct v8_text source;
+    uint64_t identity; /* of a source that cannot move, across snapshots */
+    struct v8_line_index *lines;
+    struct v8_text map_url;
+    struct v8_source_map *map;
+    bool map_sought;
+};
+
+struct v8_script *v8_script(const struct v8 *v8, struct v8_object object);
+
+/* Has v8_finish_positions() give the frame its line and column. */
+void v8_defer_position(struct v8 *v8, struct pps_frame *frame, struct v8_script *script,
+                       int32_t offset);
+void v8_finish_positions(struct v8 *v8);
+
+#endif

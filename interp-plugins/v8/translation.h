@@ -1,0 +1,26 @@
+/* Deoptimization translations: V8's record of the frames that optimized code stands for. */
+#ifndef V8_TRANSLATION_H
+#define V8_TRANSLATION_H
+
+#include "v8/heap.h"
+
+enum { V8_INLINING_LIMIT = 64 };
+
+struct v8_translated_value {
+    enum { V8_VALUE_UNKNOWN, V8_VALUE_LITERAL, V8_VALUE_STACK_SLOT } place;
+    int32_t index;
+};
+
+struct v8_translated_frame {
+    bool is_builtin;
+    int32_t bytecode_offset;
+    int32_t shared_literal;
+    struct v8_translated_value function, receiver;
+};
+
+/* Fills in the JavaScript frames, outermost first, and returns their number: 0 on failure. */
+size_t v8_read_translation(struct pps_host *host, const struct v8_opcodes *opcodes,
+                           struct v8_bytes translations, uint32_t offset,
+                           struct v8_translated_frame frames[V8_INLINING_LIMIT]);
+
+#endif

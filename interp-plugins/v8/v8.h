@@ -1,0 +1,25 @@
+/* The plugin's state for one target. */
+#ifndef V8_V8_H
+#define V8_V8_H
+
+#include "v8/layout.h"
+
+enum { V8_WORD = 8, V8_EVENT_LOOP_FUNCTIONS = 2 };
+
+struct v8 {
+    struct pps_host *host;
+    const struct pps_module *module; /* the program or libnode.so */
+    const struct v8_release *release;
+    struct v8_metadata is;
+    const char *version;
+    bool release_is_guessed;
+
+    uint64_t version_text; /* its address, as a landmark in V8's constant data */
+    uint64_t uv_run;
+    uint64_t event_loop[V8_EVENT_LOOP_FUNCTIONS];
+
+    struct v8_builtins *builtins;  /* NULL until they are needed and found */
+    struct v8_position *positions; /* left by walk() for finish() */
+};
+
+#endif
