@@ -1,0 +1,2 @@
+// Makes its call while it is being loaded.
+globalThis.whileLoading();
