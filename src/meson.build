@@ -14,6 +14,14 @@ config.set_quoted('INSTALLED_PROGRAM_DIRECTORY', program_dir)
 config.set_quoted('PLUGINS_FROM_PROGRAM_DIRECTORY', plugins_from_program)
 configure_file(output: 'config.h', configuration: config)
 
+# The flame graph's style sheet and script, as C strings.
+svg_page = configuration_data()
+foreach macro, file : {'SVG_PAGE_CSS': 'format/svg_page.css', 'SVG_PAGE_JS': 'format/svg_page.js'}
+  text = import('fs').read(file).replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
+  svg_page.set(macro, '"' + text + '"')
+endforeach
+configure_file(output: 'svg_page.h', configuration: svg_page)
+
 core_dependencies = [
   dependency('libelf'),
   dependency('libunwind-generic'),
@@ -23,11 +31,15 @@ core_dependencies = [
   cc.find_library('rt', required: false),
 ]
 # These are loaded on first use (base/library.h), so only their headers are needed here.
-foreach name : ['libdw', 'libdebuginfod', 'liblz4', 'liblzma', 'libzstd', 'zlib']
+foreach name : ['jansson', 'libdw', 'libdebuginfod', 'liblz4', 'liblzma', 'libzstd', 'zlib']
   core_dependencies += dependency(name).partial_dependency(compile_args: true, includes: true)
 endforeach
 
 core_sources = files(
+  'aggregate/groups.c',
+  'aggregate/profile.c',
+  'aggregate/schedule.c',
+  'aggregate/stacks.c',
   'base/arena.c',
   'base/compression.c',
   'base/error.c',
@@ -50,6 +62,9 @@ core_sources = files(
   'cli/operand.c',
   'cli/options.c',
   'cli/report.c',
+  'cli/sample.c',
+  'cli/saved.c',
+  'cli/selection.c',
   'elf/binary_file.c',
   'elf/build_id_store.c',
   'elf/debug_file.c',
@@ -60,18 +75,29 @@ core_sources = files(
   'elf/modules.c',
   'elf/source_lines.c',
   'elf/symbols.c',
+  'format/flame.c',
   'format/json.c',
+  'format/json_fields.c',
+  'format/json_groups.c',
+  'format/json_read.c',
   'format/json_writer.c',
   'format/pen.c',
+  'format/svg.c',
   'format/text.c',
   'format/text_frames.c',
+  'format/text_groups.c',
+  'format/text_samples.c',
   'input/codec.c',
   'input/input.c',
+  'input/lines.c',
+  'input/records.c',
   'input/scratch.c',
+  'input/tags.c',
   'plugin/host.c',
   'plugin/loader.c',
   'plugin/services_reading.c',
   'plugin/services_reporting.c',
+  'snapshot/copy.c',
   'snapshot/merge.c',
   'snapshot/shortfalls.c',
   'snapshot/snapshot.c',

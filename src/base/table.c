@@ -22,19 +22,20 @@ uint64_t hash_mix(uint64_t hash, uint64_t value)
     return hash ^ (hash >> HALF_WORD_BITS);
 }
 
-uint64_t hash_text(const char *text)
+uint64_t hash_bytes(const char *bytes, size_t size)
 {
-    size_t left = strlen(text);
-    uint64_t hash = left;
-    while (left > 0) {
+    uint64_t hash = size;
+    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
         uint64_t word = 0;
-        const size_t size = MIN(left, sizeof word);
-        memcpy(&word, text, size);
+        memcpy(&word, bytes + done, MIN(size - done, sizeof word));
         hash = hash_mix(hash, word);
-        text += size;
-        left -= size;
     }
     return hash;
+}
+
+uint64_t hash_text(const char *text)
+{
+    return hash_bytes(text, strlen(text));
 }
 
 static struct table_entry **bucket_of(const struct table *table, uint64_t high, uint64_t low)

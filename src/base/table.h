@@ -17,6 +17,7 @@ void **table_text_cell(struct table *table, struct arena *arena, const char *tex
 void *table_get(const struct table *table, uint64_t high, uint64_t low);
 
 uint64_t hash_mix(uint64_t hash, uint64_t value);
+uint64_t hash_bytes(const char *bytes, size_t size);
 uint64_t hash_text(const char *text);
 
 #endif

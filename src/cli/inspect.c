@@ -4,6 +4,8 @@
 #include "capture/supervisor.h"
 #include "cli/operand.h"
 #include "cli/report.h"
+#include "cli/sample.h"
+#include "cli/saved.h"
 #include "input/scratch.h"
 
 struct run {
@@ -51,35 +53,61 @@ static bool inspect_file(struct run *run, const struct operand *operand, struct 
     if (!input_open(&input, operand->path, error))
         return false;
     if (!input_is_elf(&input))
-        return FAIL(error, "this is not a core file");
+        return saved_report(&run->report, operand, &input, error);
     return inspect_core(run, operand, &input, error);
+}
+
+static void inspect_each(struct run *run, struct arena *arena)
+{
+    run->supervisor = supervisor_create(&run->options->capture);
+    ARRAY_EACH (text, &run->options->operands) {
+        struct error error;
+        struct operand operand;
+        if (!operand_parse(&operand, arena, *text, &error) ||
+            !(operand.id ? inspect_process : inspect_file)(run, &operand, &error))
+            report_failure(&run->report, *text, error.message);
+        supervisor_drop_snapshots(run->supervisor);
+        if (!report_is_writable(&run->report))
+            break;
+    }
+    supervisor_destroy(run->supervisor);
+}
+
+/* Checks them all, and keeps those that are to be sampled. */
+static bool check_operands(operand_array *sampled, const struct options *options,
+                           struct arena *arena, struct error *error)
+{
+    ARRAY_EACH (text, &options->operands) {
+        struct operand operand;
+        if (!operand_parse(&operand, arena, *text, error))
+            return false;
+        if (options->samples && !operand.id)
+            return FAIL(error,
+                        "only a process can be sampled, and %s is a file; --group counts the "
+                        "stacks in files",
+                        *text);
+        if (options->samples)
+            *ARRAY_ADD(arena, sampled) = operand;
+    }
+    return true;
 }
 
 enum exit_status inspect_targets(const struct options *options, struct arena *arena)
 {
     struct error error;
-    struct operand operand;
-    ARRAY_EACH (text, &options->operands) {
-        if (!operand_parse(&operand, arena, *text, &error)) {
-            complain(NULL, error.message);
-            return EXIT_USAGE;
-        }
+    operand_array sampled = {0};
+    if (!check_operands(&sampled, options, arena, &error)) {
+        complain(NULL, error.message);
+        return EXIT_USAGE;
     }
     struct run run = {.options = options};
     if (!report_open(&run.report, options, arena, &error)) {
         complain(NULL, error.message);
         return EXIT_NOTHING;
     }
-
-    run.supervisor = supervisor_create(&options->capture);
-    ARRAY_EACH (text, &options->operands) {
-        if (!operand_parse(&operand, arena, *text, &error) ||
-            !(operand.id ? inspect_process : inspect_file)(&run, &operand, &error))
-            report_failure(&run.report, *text, error.message);
-        supervisor_drop_snapshots(run.supervisor);
-        if (!report_is_writable(&run.report))
-            break;
-    }
-    supervisor_destroy(run.supervisor);
+    if (options->samples)
+        sample_targets(&run.report, &sampled);
+    else
+        inspect_each(&run, arena);
     return report_close(&run.report);
 }

@@ -8,6 +8,10 @@
 
 #define DEFAULT_TIMEOUT (30 * SECOND)
 #define DEFAULT_MAX_UNPACKED (1024 * GIB)
+/* A prime, so as not to keep step with a timer of the target's. */
+#define DEFAULT_RATE 97.0
+#define LOWEST_RATE 0.0001
+#define HIGHEST_RATE 10000.0
 
 enum { DEFAULT_MAX_FRAMES = 1000000, LONGEST_TIMEOUT_SECONDS = 1000000, DECIMAL = 10 };
 
@@ -22,8 +26,10 @@ enum option_id {
     OPTION_MAX_FRAMES,
     OPTION_MAX_UNPACKED,
     OPTION_PLUGIN_DIR,
+    OPTION_RATE,
     OPTION_SYSROOT,
     OPTION_TASKS,
+    OPTION_THREAD,
     OPTION_TIMEOUT,
 };
 
@@ -40,9 +46,15 @@ static const struct option_spec {
     {'s', "source", NULL, "native lines and inlined calls; source text of scripts"},
     {'k', "kernel", NULL, "kernel frames of blocked threads"},
     {OPTION_TASKS, "tasks", NULL, "suspended asyncio tasks and greenlets"},
+    {OPTION_THREAD, "thread", "PATTERN", "only threads whose name matches the glob"},
+
+    {0, NULL, NULL, "Many stacks"},
+    {'g', "group", NULL, "identical stacks once, with who has them"},
+    {'n', "samples", "N", "take N snapshots and count them by stack"},
+    {OPTION_RATE, "rate", "HZ", "samples a second (97); without -n, until Ctrl-C"},
 
     {0, NULL, NULL, "Output"},
-    {OPTION_FORMAT, "format", "FORMAT", "text (default) or json"},
+    {OPTION_FORMAT, "format", "FORMAT", "text (default), json, folded or svg (flame graph)"},
     {'j', "json", NULL, "the same as --format json"},
     {'o', "output", "FILE", "write to FILE, replacing it only on success"},
     {OPTION_COLOR, "color", "WHEN", "auto (default), always or never"},
@@ -76,8 +88,8 @@ void options_print_help(void)
     puts("Usage: pyperlstack [OPTION]... TARGET...\n"
          "Print every thread's native, Python, Perl and JavaScript frames as one stack.\n"
          "\n"
-         "A TARGET is a pid, a thread id, /proc/PID, a core file (compressed or not), or\n"
-         "- for standard input. TARGET/1,2,7-9 selects threads by id.");
+         "A TARGET is a pid, a thread id, /proc/PID, a core file or saved --json output\n"
+         "(compressed or not), or - for standard input. TARGET/1,2,7-9 selects threads.");
     for (const struct option_spec *spec = specs; spec < specs + COUNT_OF(specs); spec++) {
         if (!spec->name) {
             printf("\n%s:\n", spec->help);
@@ -136,6 +148,14 @@ static bool take_seconds(const struct given *given, nanoseconds *time)
     return true;
 }
 
+static bool take_rate(const struct given *given, double *rate)
+{
+    char *end;
+    *rate = strtod(given->value, &end);
+    return (!*end && *rate >= LOWEST_RATE && *rate <= HIGHEST_RATE) ||
+           reject(given, "a number of samples a second from 0.0001 to 10000");
+}
+
 static bool take_size(const struct given *given, uint64_t *size)
 {
     static const char units[] = "KMGT";
@@ -172,8 +192,17 @@ static bool apply(struct options *options, struct arena *arena, const struct giv
         return capture->kernel = true;
     case OPTION_TASKS:
         return capture->tasks = true;
+    case OPTION_THREAD:
+        *ARRAY_ADD(arena, &options->thread_patterns) = given->value;
+        return true;
+    case 'g':
+        return options->group = true;
+    case 'n':
+        return take_count(given, &options->samples);
+    case OPTION_RATE:
+        return take_rate(given, &options->rate);
     case OPTION_FORMAT:
-        return take_choice(given, "text, json", &options->format);
+        return take_choice(given, "text, json, folded, svg", &options->format);
     case 'j':
         options->format = FORMAT_JSON;
         return true;
@@ -256,6 +285,16 @@ static bool reject_option(int result, const char *word, struct error *error)
                   : FAIL(error, "unknown or ambiguous option %s", word);
 }
 
+static bool settle_sampling(struct options *options, struct error *error)
+{
+    if (options->rate && !options->samples)
+        options->samples = SAMPLES_WITHOUT_END;
+    if (!options->rate)
+        options->rate = DEFAULT_RATE;
+    return !(options->samples && options->capture.locals) ||
+           FAIL(error, "samples are counted by stack, without variables; leave out --locals");
+}
+
 bool options_parse(struct options *options, struct arena *arena, int argc, char **argv,
                    struct error *error)
 {
@@ -276,6 +315,8 @@ bool options_parse(struct options *options, struct arena *arena, int argc, char 
     }
     while (optind < argc)
         *ARRAY_ADD(arena, &options->operands) = argv[optind++];
-    return options->action != ACTION_INSPECT || options->operands.count ||
-           FAIL(error, "name a process or a core file");
+    if (options->action != ACTION_INSPECT)
+        return true;
+    return options->operands.count ? settle_sampling(options, error)
+                                   : FAIL(error, "name a process, a core file or a saved snapshot");
 }

@@ -5,8 +5,10 @@
 #include "snapshot/view.h"
 
 enum action { ACTION_INSPECT, ACTION_HELP, ACTION_VERSION, ACTION_LIST_PLUGINS };
-enum output_format { FORMAT_TEXT, FORMAT_JSON };
+enum output_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED, FORMAT_SVG };
 enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
+
+#define SAMPLES_WITHOUT_END SIZE_MAX
 
 struct options {
     enum action action;
@@ -15,6 +17,10 @@ struct options {
     uint64_t max_unpacked;
     enum output_format format;
     enum frame_view view;
+    string_array thread_patterns;
+    bool group;
+    size_t samples; /* 0 for a plain snapshot */
+    double rate;
     enum colour_choice colour;
     const char *output_path;
     string_array operands;

@@ -2,15 +2,21 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
+#include "aggregate/groups.h"
 #include "cli/destination.h"
 #include "cli/options.h"
+#include "format/flame.h"
 #include "format/pen.h"
 
 struct report {
     const struct options *options;
     struct destination destination;
     struct pen pen;
+    struct groups groups;
+    struct flame flame;
     size_t snapshots;
+    bool printed;
+    bool any_without_match; /* for --thread */
     bool incomplete;
 };
 
@@ -19,6 +25,8 @@ bool report_open(struct report *report, const struct options *options, struct ar
 /* subject names the target in messages. */
 void report_snapshot(struct report *report, const char *subject, const struct snapshot *snapshot);
 void report_failure(struct report *report, const char *subject, const char *message);
+/* Whether the output comes only at the end. */
+bool report_is_deferred(const struct report *report);
 /* False once there is no point in going on. */
 bool report_is_writable(const struct report *report);
 enum exit_status report_close(struct report *report);

@@ -1,6 +1,6 @@
 #include "format/json.h"
 
-#include "format/json_writer.h"
+#include "format/json_parts.h"
 
 const struct frame_flag_key frame_flag_keys[] = {
     {"internal", FRAME_INTERNAL},
@@ -31,7 +31,7 @@ static void write_place_object(struct json_writer *json, const char *key,
     json_close(json, '}');
 }
 
-static void write_texts(struct json_writer *json, const char *key, const string_array *texts)
+void json_write_texts(struct json_writer *json, const char *key, const string_array *texts)
 {
     json_open(json, key, '[');
     ARRAY_EACH (text, texts)
@@ -83,6 +83,28 @@ static void write_frames(struct json_writer *json, const frame_array *frames)
     json_close(json, ']');
 }
 
+void json_write_counted_stack(struct json_writer *json, const struct counted_stack *stack)
+{
+    json_number(json, "count", (int64_t)stack->count);
+    json_number(json, "on_cpu", (int64_t)stack->on_cpu);
+    write_frames(json, &stack->frames);
+    json_text(json, "truncated", stack->truncated);
+}
+
+static void write_counted_stacks(struct json_writer *json, const char *key,
+                                 const counted_stack_array *stacks)
+{
+    if (!stacks->count)
+        return;
+    json_open(json, key, '[');
+    ARRAY_EACH (stack, stacks) {
+        json_open(json, NULL, '{');
+        json_write_counted_stack(json, stack);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void write_party(struct json_writer *json, const struct party *party)
 {
     json_number(json, "pid", party->pid);
@@ -106,7 +128,7 @@ static void write_descriptor(struct json_writer *json, const struct descriptor *
     json_close(json, '}');
 }
 
-static void write_wait(struct json_writer *json, const struct wait *wait)
+void json_write_wait(struct json_writer *json, const struct wait *wait)
 {
     json_open(json, "wait", '{');
     json_text(json, "syscall", wait->syscall);
@@ -153,7 +175,7 @@ static void write_deadlocks(struct json_writer *json, const struct snapshot *sna
             json_open(json, NULL, '{');
             write_party(json, &link->party);
             if (link->wait)
-                write_wait(json, link->wait);
+                json_write_wait(json, link->wait);
             json_close(json, '}');
         }
         json_close(json, ']');
@@ -186,11 +208,18 @@ static void write_thread(struct json_writer *json, const struct thread *thread)
     json_text(json, "name", thread->name);
     json_text(json, "state", thread->state);
     if (thread->flags.count)
-        write_texts(json, "flags", &thread->flags);
+        json_write_texts(json, "flags", &thread->flags);
     if (thread->wait)
-        write_wait(json, thread->wait);
+        json_write_wait(json, thread->wait);
     write_frames(json, &thread->frames);
     json_text(json, "truncated", thread->truncated);
+    if (thread->stacks.count) {
+        const struct counted_stack total = stacks_total(&thread->stacks);
+        json_number(json, "samples", (int64_t)total.count);
+        json_number(json, "on_cpu", (int64_t)total.on_cpu);
+        json_flag(json, "stuck", thread_is_stuck(thread));
+        write_counted_stacks(json, "stacks", &thread->stacks);
+    }
     json_close(json, '}');
 }
 
@@ -263,27 +292,47 @@ static void write_inventory(struct json_writer *json, const struct snapshot *sna
     json_close(json, ']');
 }
 
+static void write_sampling(struct json_writer *json, const struct sampling *sampling)
+{
+    json_open(json, "sampling", '{');
+    json_number(json, "samples", (int64_t)sampling->samples);
+    json_number(json, "missed", (int64_t)sampling->missed);
+    json_number(json, "failed", (int64_t)sampling->failed);
+    json_real(json, "rate", sampling->rate);
+    if (sampling->samples > 1)
+        json_real(json, "achieved_rate", sampling_achieved_rate(sampling));
+    json_number(json, "duration_us", (int64_t)sampling->duration_us);
+    json_close(json, '}');
+}
+
+void json_write_outline(struct json_writer *json, const struct snapshot *snapshot)
+{
+    json_number(json, "pid", snapshot->pid);
+    json_text(json, "host", snapshot->host);
+    if (snapshot->has_rank)
+        json_number(json, "rank", snapshot->rank);
+    json_text(json, "source", snapshot->from_core ? "core" : "process");
+    json_text(json, "core_file", snapshot->core_file);
+    json_write_texts(json, "command", &snapshot->command);
+    if (snapshot->signal.name)
+        write_signal(json, &snapshot->signal);
+    if (snapshot->sampling.samples)
+        write_sampling(json, &snapshot->sampling);
+    write_remarks(json, "warnings", &snapshot->warnings);
+    write_remarks(json, "notes", &snapshot->notes);
+    write_deadlocks(json, snapshot);
+    write_peers(json, snapshot);
+}
+
 void json_print_snapshot(FILE *stream, const struct snapshot *snapshot)
 {
     struct json_writer *json = &(struct json_writer){.stream = stream};
     json_open(json, NULL, '{');
     json_number(json, "schema", SNAPSHOT_SCHEMA);
-    json_number(json, "pid", snapshot->pid);
-    json_text(json, "host", snapshot->host);
-    if (snapshot->has_rank)
-        json_number(json, "rank", snapshot->rank);
+    json_write_outline(json, snapshot);
     json_text(json, "time", snapshot->time);
-    json_text(json, "source", snapshot->from_core ? "core" : "process");
-    json_text(json, "core_file", snapshot->core_file);
-    write_texts(json, "command", &snapshot->command);
-    if (snapshot->signal.name)
-        write_signal(json, &snapshot->signal);
     if (!snapshot->from_core)
         json_number(json, "pause_us", (int64_t)snapshot->pause_us);
-    write_remarks(json, "warnings", &snapshot->warnings);
-    write_remarks(json, "notes", &snapshot->notes);
-    write_deadlocks(json, snapshot);
-    write_peers(json, snapshot);
     write_inventory(json, snapshot);
 
     json_open(json, "threads", '[');
@@ -296,6 +345,7 @@ void json_print_snapshot(FILE *stream, const struct snapshot *snapshot)
             write_task(json, task);
         json_close(json, ']');
     }
+    write_counted_stacks(json, "task_stacks", &snapshot->sampling.task_stacks);
     json_close(json, '}');
     putc_unlocked('\n', stream);
 }

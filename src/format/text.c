@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "format/text_frames.h"
+#include "format/text_samples.h"
 
 #include <inttypes.h>
 
@@ -41,14 +42,10 @@ static void print_signal(const struct pen *pen, const struct fatal_signal *signa
     pen_newline(pen);
 }
 
-static void print_thread(const struct pen *pen, const struct thread *thread)
+void text_print_activity(const struct pen *pen, const struct snapshot *snapshot,
+                         const struct thread *thread)
 {
-    pen_newline(pen);
-    pen_format(pen, INK_HEADING, "thread %d", thread->tid);
-    if (thread->inner_tid)
-        pen_format(pen, INK_HEADING, " (%d in its namespace)", thread->inner_tid);
-    if (thread->name)
-        pen_format(pen, INK_HEADING, " \"%s\"", thread->name);
+    (void)snapshot;
     if (thread->state)
         pen_format(pen, INK_PLAIN, ": %s", thread->state);
     if (thread->wait && thread->wait->object)
@@ -57,7 +54,22 @@ static void print_thread(const struct pen *pen, const struct thread *thread)
     ARRAY_EACH (flag, &thread->flags)
         pen_format(pen, INK_DOUBT, " [%s]", *flag);
     pen_newline(pen);
-    text_print_stack(pen, &thread->frames, thread->truncated);
+}
+
+static void print_thread(const struct pen *pen, const struct snapshot *snapshot,
+                         const struct thread *thread)
+{
+    pen_newline(pen);
+    pen_format(pen, INK_HEADING, "thread %d", thread->tid);
+    if (thread->inner_tid)
+        pen_format(pen, INK_HEADING, " (%d in its namespace)", thread->inner_tid);
+    if (thread->name)
+        pen_format(pen, INK_HEADING, " \"%s\"", thread->name);
+    text_print_activity(pen, snapshot, thread);
+    if (thread->stacks.count)
+        text_print_sampled_thread(pen, thread);
+    else
+        text_print_stack(pen, &thread->frames, thread->truncated);
 }
 
 static void print_task_name(const struct pen *pen, enum ink ink, const struct task *task,
@@ -89,18 +101,36 @@ static void print_tasks(const struct pen *pen, const struct snapshot *snapshot)
     }
 }
 
-void text_print_snapshot(const struct pen *pen, const struct snapshot *snapshot)
+bool text_has_conclusions(const struct snapshot *snapshot)
 {
-    print_process(pen, snapshot);
+    return snapshot->signal.name || snapshot->deadlocks.count;
+}
+
+void text_print_conclusions(const struct pen *pen, const struct snapshot *snapshot)
+{
     if (snapshot->signal.name)
         print_signal(pen, &snapshot->signal);
-    if (snapshot->notes.count)
+}
+
+void text_print_notes(const struct pen *pen, const remark_array *notes)
+{
+    if (notes->count)
         pen_newline(pen);
-    ARRAY_EACH (note, &snapshot->notes) {
+    ARRAY_EACH (note, notes) {
         pen_format(pen, INK_DOUBT, "note: %s", note->message);
         pen_newline(pen);
     }
+}
+
+void text_print_snapshot(const struct pen *pen, const struct snapshot *snapshot)
+{
+    print_process(pen, snapshot);
+    if (snapshot->sampling.samples)
+        text_print_sampling(pen, &snapshot->sampling);
+    text_print_conclusions(pen, snapshot);
+    text_print_notes(pen, &snapshot->notes);
     ARRAY_EACH (thread, &snapshot->threads)
-        print_thread(pen, thread);
+        print_thread(pen, snapshot, thread);
     print_tasks(pen, snapshot);
+    text_print_sampled_tasks(pen, &snapshot->sampling);
 }

@@ -25,7 +25,7 @@ static size_t print_name(const struct pen *pen, const struct frame *frame)
     const bool has_offset = frame->flags & FRAME_HAS_OFFSET;
     if (!frame->function)
         return width +
-               (frame->flags & FRAME_INLINED
+               (!frame_has_address(frame)
                     ? pen_text(pen, INK_DOUBT, "??")
                     : pen_format(pen, ink, "0x%" PRIx64, has_offset ? frame->offset : frame->pc));
     width += pen_text(pen, ink, frame->function);

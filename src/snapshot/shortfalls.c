@@ -79,3 +79,24 @@ void snapshot_report_shortfalls(struct snapshot *snapshot, struct arena *arena)
         snapshot_remark(&snapshot->warnings, arena, "task-incomplete",
                         "frames are missing from %zu of the tasks", incomplete_tasks);
 }
+
+static remark_array without_shortfalls(struct arena *arena, const remark_array *remarks)
+{
+    remark_array others = {0};
+    ARRAY_EACH (remark, remarks) {
+        bool is_shortfall = false;
+        for (size_t i = 0; i < COUNT_OF(shortfalls); i++)
+            is_shortfall |= same_text(remark->code, shortfalls[i].code);
+        if (!is_shortfall)
+            *ARRAY_ADD(arena, &others) = *remark;
+    }
+    return others;
+}
+
+void snapshot_revise_shortfalls(struct snapshot *snapshot, struct arena *arena)
+{
+    snapshot->warnings = without_shortfalls(arena, &snapshot->warnings);
+    snapshot->notes = without_shortfalls(arena, &snapshot->notes);
+    for (size_t i = 0; i < COUNT_OF(shortfalls); i++)
+        report(snapshot, arena, &shortfalls[i]);
+}

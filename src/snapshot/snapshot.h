@@ -149,6 +149,7 @@ struct task {
     frame_array frames;
     ARRAY(uint64_t) awaited_by;
     const char *truncated;
+    uint64_t repeats; /* how many more times saved groups had seen it there */
 };
 
 struct runtime {
@@ -197,6 +198,7 @@ struct snapshot {
     int rank;
     const char *time;
     bool from_core;
+    bool was_grouped; /* it is what saved groups hold of a process, and is only fit to regroup */
     const char *core_file;
     string_array command;
     ARRAY(struct runtime) runtimes;
@@ -221,6 +223,17 @@ static inline bool frame_is_native(const struct frame *frame)
 static inline bool frame_is_script(const struct frame *frame)
 {
     return !frame_is_native(frame) && strcmp(frame->kind, KIND_KERNEL) != 0;
+}
+
+/* Whether a native frame without a function can go by its address instead. */
+static inline bool frame_has_address(const struct frame *frame)
+{
+    return (frame->flags & (FRAME_HAS_PC | FRAME_HAS_OFFSET)) && !(frame->flags & FRAME_INLINED);
+}
+
+static inline bool thread_is_stuck(const struct thread *thread)
+{
+    return thread->stacks.count == 1 && thread->stacks.items->count > 1;
 }
 
 /* The sums of the counts; the result has no frames. */

@@ -1,0 +1,110 @@
+#include "cli/saved.h"
+
+#include "base/progress.h"
+#include "base/utf8.h"
+#include "cli/selection.h"
+#include "format/json_read.h"
+#include "input/records.h"
+
+enum { MOST_DAMAGE_REPORTS = 100 };
+
+struct reader {
+    struct report *report;
+    const struct operand *operand;
+    struct progress progress;
+    struct arena record_arena;
+    size_t snapshots;
+    size_t selected;
+
+    /* Reports wait until the file has shown that it holds JSON at all. */
+    bool holds_json;
+    struct arena arena;
+    string_array unreported;
+    size_t damaged_lines;
+};
+
+static void report_damage(struct reader *reader)
+{
+    if (reader->unreported.count)
+        progress_clear(&reader->progress);
+    ARRAY_EACH (message, &reader->unreported)
+        report_failure(reader->report, reader->operand->text, *message);
+    reader->unreported.count = 0;
+}
+
+static void note_damage(void *context, size_t line, const char *problem, bool is_stray)
+{
+    struct reader *reader = context;
+    if (++reader->damaged_lines <= MOST_DAMAGE_REPORTS)
+        *ARRAY_ADD(&reader->arena, &reader->unreported) =
+            arena_format(&reader->arena, "line %zu: %s", line, problem);
+    reader->holds_json |= !is_stray;
+    if (reader->holds_json)
+        report_damage(reader);
+}
+
+static void use_snapshot(struct reader *reader, struct snapshot *snapshot,
+                         const struct record *record)
+{
+    struct arena *arena = &reader->record_arena;
+    if (record->label && !snapshot->label)
+        snapshot->label = utf8_repair(arena, record->label);
+    const struct snapshot selected = select_by_id(arena, snapshot, &reader->operand->selection);
+    reader->snapshots++;
+    if (!selected.threads.count && reader->operand->selection.count)
+        return;
+    reader->selected++;
+    if (selected.warnings.count)
+        progress_clear(&reader->progress);
+    const char *subject =
+        arena_format(arena, "%s: %d%s%s", reader->operand->text, snapshot->pid,
+                     snapshot->host ? " on " : "", snapshot->host ? snapshot->host : "");
+    report_snapshot(reader->report, subject, &selected);
+}
+
+static bool use_record(void *context, const struct record *record)
+{
+    struct reader *reader = context;
+    struct json_reading reading;
+    struct error error;
+    arena_reset(&reader->record_arena);
+    reader->holds_json = true;
+    report_damage(reader);
+    if (!json_read(&reading, &reader->record_arena, record->text, record->size, &error)) {
+        note_damage(reader, record->first_line + reading.faulty_line - 1, error.message, false);
+        return true;
+    }
+    ARRAY_EACH (snapshot, &reading.snapshots)
+        use_snapshot(reader, snapshot, record);
+    if (report_is_deferred(reader->report))
+        progress_show(&reader->progress, "%zu snapshots read", reader->snapshots);
+    return report_is_writable(reader->report);
+}
+
+static bool conclude(struct reader *reader, const struct input *input, struct error *error)
+{
+    const char *damage = input->damage.message;
+    if (*damage)
+        report_failure(reader->report, reader->operand->text, damage);
+    if (!reader->holds_json)
+        return reader->damaged_lines
+                   ? FAIL(error, "this is not a core file, nor the output of pyperlstack --json")
+                   : FAIL(error, "there is no snapshot in it");
+    if (reader->damaged_lines > MOST_DAMAGE_REPORTS)
+        return FAIL(error, "%zu more lines are damaged",
+                    reader->damaged_lines - MOST_DAMAGE_REPORTS);
+    return reader->selected || !reader->snapshots ||
+           FAIL(error, "no such thread; thread ids are the ones that pyperlstack prints");
+}
+
+bool saved_report(struct report *report, const struct operand *operand, struct input *input,
+                  struct error *error)
+{
+    struct reader reader = {.report = report, .operand = operand, .progress = progress_begin()};
+    const struct record_handler handler = {use_record, note_damage, &reader};
+    const bool searched = json_can_read(error) && records_find(input, &handler, error);
+    progress_clear(&reader.progress);
+    arena_free(&reader.record_arena);
+    arena_free(&reader.arena);
+    return searched && conclude(&reader, input, error);
+}

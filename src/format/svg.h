@@ -1,0 +1,9 @@
+#ifndef FORMAT_SVG_H
+#define FORMAT_SVG_H
+
+#include "format/flame.h"
+
+/* A flame graph that needs no other file. Its script only adds zoom and search. */
+void svg_print_flame(FILE *stream, const flame_path_array *paths);
+
+#endif

@@ -1,0 +1,15 @@
+/* Keeping parts of a snapshot beyond its life. */
+#ifndef SNAPSHOT_COPY_H
+#define SNAPSHOT_COPY_H
+
+#include "snapshot/snapshot.h"
+
+/* NULL stays NULL. */
+struct wait *wait_copy(struct arena *arena, const struct wait *wait);
+
+string_array texts_copy(struct arena *arena, const string_array *texts);
+
+/* What it says about the process as a whole: all but its modules, threads and tasks. */
+struct snapshot *snapshot_copy_outline(struct arena *arena, const struct snapshot *snapshot);
+
+#endif
