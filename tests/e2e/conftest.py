@@ -2,6 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.privileges import public  # noqa: E402, F401
 from harness.runtimes import MATRIX  # noqa: E402
 from harness.target import Target  # noqa: E402
 

@@ -3,6 +3,8 @@ if not cmocka.found()
   subdir_done()
 endif
 
+subdir('core')
+
 # Each folder adds programs as 'test_name': files(the test, the sources that it tests).
 plugin_unit_tests = {}
 subdir('perl')

@@ -4,6 +4,7 @@ A target says that it is ready by printing a line of JSON, usually its own accou
 """
 
 import contextlib
+import ctypes
 import json
 import os
 import resource
@@ -32,11 +33,18 @@ def kernel_writes_cores_here():
     return allowed and pattern.startswith("core") and "/" not in pattern
 
 
+def allow_any_tracer():
+    """Under Yama the tool, which is no ancestor of the target, needs its consent."""
+    pr_set_ptracer, anyone = 0x59616D61, ctypes.c_ulong(-1)
+    ctypes.CDLL(None).prctl(pr_set_ptracer, anyone, 0, 0, 0)
+
+
 class Target:
     """A process in a session of its own, working in `directory`."""
 
     def __init__(self, command, directory, **options):
         self.directory = Path(directory)
+        options.setdefault("preexec_fn", allow_any_tracer)
         self.process = subprocess.Popen(
             [os.fspath(word) if isinstance(word, (Path, bytes)) else str(word) for word in command],
             stdin=subprocess.PIPE,
@@ -104,9 +112,13 @@ class Target:
         """Ends it with a core dump; where the system sends those elsewhere, gcore stands in."""
         if not kernel_writes_cores_here():
             return self.gcore()
+        return self.crash_core(lambda: self.process.send_signal(fatal))
+
+    def crash_core(self, provoke):
+        """The kernel's core of the crash that `provoke` brings about."""
         resource.prlimit(self.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
         before = set(self.directory.glob("core*"))
-        self.process.send_signal(fatal)
+        provoke()
         self.process.wait(PATIENCE)
         (core,) = set(self.directory.glob("core*")) - before
         return core.rename(self.directory / f"kernel-core.{self.pid}")
