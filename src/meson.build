@@ -109,6 +109,7 @@ core_sources = files(
   'target/denial.c',
   'target/kernel_stack.c',
   'target/live.c',
+  'target/live_runners.c',
   'target/live_threads.c',
   'target/mapping.c',
   'target/page_cache.c',
@@ -126,6 +127,9 @@ core_sources = files(
   'unwind/stepper.c',
   'unwind/unwind.c',
 )
+if cpu == 'x86_64'
+  core_sources += files('unwind/epilogue_x86_64.c', 'unwind/instruction_x86_64.c')
+endif
 
 core_includes = [public_includes, include_directories('.')]
 core_library = static_library(

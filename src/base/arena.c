@@ -5,7 +5,11 @@
 #include <stdalign.h>
 #include <stdio.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #include <sanitizer/asan_interface.h>
 enum { RED_ZONE = 16 };
 #else

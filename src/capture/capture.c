@@ -191,7 +191,7 @@ static bool is_worth_retrying(const struct capture *capture, int number)
         if (!thread->public.selected || source->gone)
             continue;
         /* A broken stack may only mean that the mappings changed after the survey. */
-        spoilt |= source->moved || (number == 0 && thread->native.truncated && source->will_stop);
+        spoilt |= source->moved || (number == 0 && thread->native.truncated && source->may_stop);
     }
     return capture->findings.may_retry && (spoilt || !any_alive);
 }

@@ -105,6 +105,8 @@ static void isolate(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
     /* Ctrl-Z must not freeze a tracer, nor a kill of the job cut a hold short. */
     setsid();
+    /* Nor a kill by name, as pkill does it. */
+    prctl(PR_SET_NAME, "pps-worker");
     /* A signal that waits for the end of a hold. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     /* Whoever reads our output must not wait for a worker that is stuck in the kernel. */

@@ -38,7 +38,8 @@ static const char *undecoded(const struct thread *thread)
 static const char *guessed(const struct thread *thread)
 {
     return has_frame_with(&thread->frames, FRAME_GUESSED)
-               ? "a frame was found by searching the stack, and frames just above it may be missing"
+               ? "a frame marked as guessed was found without unwind tables; it may be stale, and "
+                 "frames just above it may be missing"
                : NULL;
 }
 

@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { DECIMAL = 10, FILESYSTEM_ID = 3 };
+enum { DECIMAL = 10, FILESYSTEM_ID = 3, MOST_HABITS = 16384 };
 
 static int open_process(pid_t id)
 {
@@ -139,7 +139,8 @@ static bool survey(struct target *target, enum insistence insistence, struct err
     target->mappings = (mapping_array){0};
     target->time = time(NULL);
     live->threads_by_tid = (struct table){0};
-    if (insistence == LEAVE_SLEEPERS) {
+    live->snapshot_number += insistence == LEAVE_SLEEPERS;
+    if (insistence == LEAVE_SLEEPERS && live->habits.count > MOST_HABITS) {
         arena_reset(&live->habit_arena);
         live->habits = (struct table){0};
     }

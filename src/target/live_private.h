@@ -3,13 +3,22 @@
 #define TARGET_LIVE_PRIVATE_H
 
 #include "base/table.h"
-#include "target/target.h"
+#include "target/procfs.h"
 
 enum tracing { UNTRACED, SEIZED, STOPPED };
+
+/* What is remembered of a thread from one attempt or sample to the next. */
+struct habit {
+    bool seen_blocked;
+    bool transfers_pieces;       /* it was seen in a call that a stop would cut short */
+    uint64_t moved_in;           /* the last snapshot that it did not sleep through */
+    struct procfs_effort effort; /* at the start of its current run, as far as we know */
+};
 
 struct live_thread {
     struct target_thread thread;
     uint64_t activity; /* when it was last observed */
+    bool was_running;  /* at the survey */
     enum tracing tracing;
     int signal_in_flight; /* the one it stopped with, which it must still get */
 };
@@ -24,7 +33,7 @@ struct live {
     bool has_inner_ids;
     struct table threads_by_tid;
 
-    /* How the threads that moved in earlier attempts at this snapshot were seen to behave. */
+    uint64_t snapshot_number; /* from 1 */
     struct arena habit_arena;
     struct table habits;
 };
@@ -41,11 +50,16 @@ static inline struct live_thread *live_thread_of(struct target_thread *thread)
 
 /* live_threads.c: adds the threads that are not listed yet, and returns whether there were any. */
 bool live_find_threads(struct live *live, enum insistence insistence);
-/* Looks at a thread that is due to be stopped once more, and may decide to leave it alone. */
-void live_reconsider(struct live *live, struct live_thread *thread);
+/* Looks at a thread that is due to be stopped once more, and may decide to leave it alone. True if
+ * it is blocked. */
+bool live_reconsider(struct live *live, struct live_thread *thread);
+struct habit *live_habit(struct live *live, pid_t tid);
 /* Settles for what procfs shows of a thread that could not be stopped. */
 void live_leave_alone(struct live *live, struct live_thread *thread, const char *reason);
 void live_verify(struct target *target);
+
+/* live_runners.c: gives the threads that seem to run the time to show whether they really do. */
+void live_watch_runners(struct live *live);
 
 /* tracer.c */
 bool live_hold(struct target *target, target_job *job, void *context, struct error *error);

@@ -10,15 +10,15 @@
 
 #include <sys/syscall.h>
 
-/* What a thread did during an earlier attempt; a value of live->habits. */
-static char wakes_often, transfers_pieces;
-
 /* How often to look at a running thread that must not be stopped, in the hope that it blocks. */
 enum { GLANCES = 50 };
 
-static void *habit_of(const struct live *live, pid_t tid)
+struct habit *live_habit(struct live *live, pid_t tid)
 {
-    return table_get(&live->habits, 0, (uint64_t)tid);
+    void **cell = table_cell(&live->habits, &live->habit_arena, 0, (uint64_t)tid);
+    if (!*cell)
+        *cell = ARENA_NEW(&live->habit_arena, struct habit);
+    return *cell;
 }
 
 /* glibc registers a list inside each thread's descriptor with the kernel. */
@@ -51,14 +51,23 @@ void live_leave_alone(struct live *live, struct live_thread *watched, const char
     thread->thread_pointer = find_thread_pointer(live, thread->tid);
 }
 
+static enum stop_effect learn_effect(struct live *live, const struct target_thread *thread)
+{
+    const enum stop_effect effect = stop_effect_on(live->process, thread);
+    struct habit *habit = live_habit(live, thread->tid);
+    habit->seen_blocked = true;
+    habit->transfers_pieces |= effect == STOP_DISTURBS && syscall_is_repeatable(thread->syscall);
+    return effect;
+}
+
 static bool may_stop_blocked(struct live *live, const struct target_thread *thread)
 {
-    switch (stop_effect_on(live->process, thread)) {
+    switch (learn_effect(live, thread)) {
     case STOP_UNNOTICED:
         return true;
     case STOP_RESTARTS_TIMEOUT:
         /* Its timeout has only just begun. */
-        return habit_of(live, thread->tid) == &wakes_often;
+        return live_habit(live, thread->tid)->moved_in == live->snapshot_number;
     case STOP_DISTURBS:
         break;
     }
@@ -73,10 +82,8 @@ static void plan(struct live *live, struct live_thread *watched, char state,
         thread->no_registers = "";
     } else if (live->cannot_stop) {
         live_leave_alone(live, watched, "it is running, and was not stopped");
-    } else if (habit_of(live, thread->tid) == &transfers_pieces) {
-        live_leave_alone(live, watched, "it is busy in calls that a stop would cut short");
     } else if (!observe(live, watched)) {
-        thread->will_stop = thread->may_stop = !thread->gone;
+        thread->will_stop = thread->may_stop = watched->was_running = !thread->gone;
     } else {
         /* In uninterruptible sleep a stop would not arrive; in a job stop nothing is under way. */
         thread->may_stop = state == 'T' || (state != 'D' && may_stop_blocked(live, thread));
@@ -86,14 +93,17 @@ static void plan(struct live *live, struct live_thread *watched, char state,
     }
 }
 
-void live_reconsider(struct live *live, struct live_thread *watched)
+bool live_reconsider(struct live *live, struct live_thread *watched)
 {
     struct target_thread *thread = &watched->thread;
-    if (strcmp(thread->state, procfs_state_name('T')) != 0 && observe(live, watched) &&
-        stop_effect_on(live->process, thread) == STOP_DISTURBS) {
+    if (!observe(live, watched))
+        return false;
+    if (strcmp(thread->state, procfs_state_name('T')) != 0 &&
+        learn_effect(live, thread) == STOP_DISTURBS) {
         thread->will_stop = thread->may_stop = false;
         thread->thread_pointer = find_thread_pointer(live, thread->tid);
     }
+    return true;
 }
 
 static pid_t inner_tid_of(struct live *live, pid_t tid)
@@ -142,11 +152,7 @@ void live_verify(struct target *target)
             continue;
         thread->gone = !procfs_read_activity(live->process, thread->tid, &activity);
         thread->moved = !thread->gone && activity != live_thread_of(thread)->activity;
-        if (thread->moved && habit_of(live, thread->tid) != &transfers_pieces) {
-            const bool delicate = stop_effect_on(live->process, thread) == STOP_DISTURBS &&
-                                  syscall_is_repeatable(thread->syscall);
-            *table_cell(&live->habits, &live->habit_arena, 0, (uint64_t)thread->tid) =
-                delicate ? &transfers_pieces : &wakes_often;
-        }
+        if (thread->moved)
+            live_habit(live, thread->tid)->moved_in = live->snapshot_number;
     }
 }

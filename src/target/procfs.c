@@ -159,6 +159,21 @@ bool procfs_read_activity(int process, pid_t tid, uint64_t *activity)
     return true;
 }
 
+bool procfs_read_effort(int process, pid_t tid, struct procfs_effort *effort)
+{
+    char line[LINE_SIZE];
+    uint64_t cpu_time = 0;
+    if (read_thread_line(process, tid, "schedstat", line))
+        parse_numbers(line, DECIMAL, &cpu_time, 1);
+    AUTO_ARENA struct arena arena = {0};
+    const char *status =
+        file_read_all(&arena, process, procfs_thread_path(tid, "status").text, NULL);
+    if (status)
+        *effort = (struct procfs_effort){
+            (nanoseconds)cpu_time, procfs_status_last_number(status, "voluntary_ctxt_switches")};
+    return status;
+}
+
 tid_array procfs_list_threads(struct arena *arena, int process)
 {
     tid_array tids = {0};

@@ -190,6 +190,7 @@ static void *trace(void *context)
 
 bool live_hold(struct target *target, target_job *job, void *context, struct error *error)
 {
+    live_watch_runners(live_of(target));
     bool any_to_stop = false;
     ARRAY_EACH (thread, &target->threads)
         any_to_stop |= (*thread)->will_stop;

@@ -40,4 +40,10 @@ struct call_site {
 /* What the instruction before a supposed return address is. */
 struct call_site cpu_call_before(const struct modules *modules, uint64_t return_address);
 
+/* Without tables, a word counts as one only if a call or a signal could have put it there. */
+static inline bool is_return_address(const struct modules *modules, uint64_t word)
+{
+    return cpu_call_before(modules, word).is_call || cpu_is_signal_return(modules, word);
+}
+
 #endif

@@ -156,11 +156,11 @@ bool search_link_register(struct unwinder *unwinder, const struct code *code,
 }
 
 bool search_caller(struct unwinder *unwinder, const struct code *code,
-                   const struct position *position, struct position *caller)
+                   const struct position *position, uint64_t below, struct position *caller)
 {
     const struct modules *modules = unwinder->modules;
     const uint64_t sp = position->registers.value[PPS_REG_SP];
-    const uint64_t end = search_end(unwinder, sp);
+    const uint64_t end = MIN(search_end(unwinder, sp), below);
     int trials = 0;
 
     for (uint64_t slot = roundup(sp, WORD); slot < end && trials < MOST_TRIALS; slot += WORD) {
@@ -174,7 +174,10 @@ bool search_caller(struct unwinder *unwinder, const struct code *code,
         struct position found = {0};
         pps_register_set(&found.registers, PPS_REG_PC, word);
         pps_register_set(&found.registers, PPS_REG_SP, slot + WORD);
+        struct position callee = {.interrupted = true};
+        pps_register_set(&callee.registers, PPS_REG_PC, site.callee);
         if (!code_has_tables(stepper_code(unwinder, &found)) ||
+            code_has_tables(stepper_code(unwinder, &callee)) ||
             (!cpu_frames_end_in_record && !stepper_leave_record(unwinder, slot - WORD, &found)))
             continue;
         found.provenance = FOUND_BY_GUESS;
@@ -185,4 +188,26 @@ bool search_caller(struct unwinder *unwinder, const struct code *code,
         }
     }
     return false;
+}
+
+bool search_finds_end(struct unwinder *unwinder, const struct position *position)
+{
+    enum { MOST_START_UP_FRAMES = 2 };
+    const uint64_t sp = position->registers.value[PPS_REG_SP];
+    const uint64_t end = search_end(unwinder, sp);
+    int calls = 0;
+    for (uint64_t slot = roundup(sp, WORD); slot < end; slot += WORD) {
+        struct position found = {.interrupted = true};
+        uint64_t *word = &found.registers.value[PPS_REG_PC];
+        if (!read_word(unwinder, slot, word))
+            return false;
+        if (!cpu_call_before(unwinder->modules, *word).is_call)
+            continue;
+        /* A pointer to a function may follow the last call of the function before it. */
+        const struct code *code = stepper_code(unwinder, &found);
+        if (code->rule.function_start != *word &&
+            (++calls > MOST_START_UP_FRAMES || code_has_tables(code)))
+            return false;
+    }
+    return !position->interrupted && end > sp;
 }

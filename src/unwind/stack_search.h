@@ -13,8 +13,11 @@ bool search_link_register(struct unwinder *unwinder, const struct code *code,
                           const struct position *position, struct position *caller);
 
 /* For a library with neither unwind tables nor frame pointers, such as musl: finds the call into
- * it, and skips the frames in between. */
+ * it, at a stack address below the given one, and skips the frames in between. */
 bool search_caller(struct unwinder *unwinder, const struct code *code,
-                   const struct position *position, struct position *caller);
+                   const struct position *position, uint64_t below, struct position *caller);
+
+/* Whether only such a library's own start-up code can lie beyond the position. */
+bool search_finds_end(struct unwinder *unwinder, const struct position *position);
 
 #endif

@@ -1,6 +1,7 @@
 #include "unwind/stepper.h"
 
 #include "unwind/cpu.h"
+#include "unwind/epilogue.h"
 
 static bool is_executable(const struct unwinder *unwinder, uint64_t address)
 {
@@ -136,8 +137,7 @@ bool stepper_leave_record(struct unwinder *unwinder, uint64_t record, struct pos
     pps_register_set(&caller->registers, PPS_REG_FP, content.frame_pointer);
     pps_register_set(&caller->registers, PPS_REG_PC, content.return_address);
     pps_register_set(&caller->registers, PPS_REG_SP, record + sizeof content);
-    return (cpu_call_before(unwinder->modules, content.return_address).is_call ||
-            cpu_is_signal_return(unwinder->modules, content.return_address)) &&
+    return is_return_address(unwinder->modules, content.return_address) &&
            settle_stack_pointer(unwinder, &caller->registers);
 }
 
@@ -161,6 +161,13 @@ static enum step_result follow_frame_pointer(struct unwinder *unwinder, struct s
     return STEP_DONE;
 }
 
+static enum step_result leave_wild_call(struct step *step)
+{
+    const enum step_result result = cpu_step_from_entry(step);
+    const uint64_t pc = cpu_strip_return_address(step->modules, step->caller.value[PPS_REG_PC]);
+    return result != STEP_DONE || is_return_address(step->modules, pc) ? result : STEP_NO_RULE;
+}
+
 /* The _start of old C libraries has no unwind tables to say that it is the outermost frame. */
 static bool is_first_call_of_program(const struct module *module, const struct position *position)
 {
@@ -182,7 +189,7 @@ static enum step_result step_without_tables(struct unwinder *unwinder, const str
     if (is_first_call_of_program(code->module, position))
         return STEP_OUTERMOST;
     if (position->interrupted && !is_executable(unwinder, step->registers->value[PPS_REG_PC]))
-        return cpu_step_from_entry(step);
+        return leave_wild_call(step);
 
     const struct pps_native_frame frame = stepper_describe(code, position);
     const struct step_helper *helper = &unwinder->helper;
@@ -197,6 +204,13 @@ static enum step_result step_without_tables(struct unwinder *unwinder, const str
         break;
     }
 
+    /* Only compiled code is sure to return the way that it was called. */
+    if (code->module && epilogue_step(step, false))
+        return STEP_DONE;
+    if (code->module && epilogue_step(step, true)) {
+        *provenance = FOUND_BY_GUESS;
+        return STEP_DONE;
+    }
     const enum step_result result = position->interrupted ? cpu_step_frameless(step) : STEP_NO_RULE;
     if (result == STEP_DONE)
         settle_stack_pointer(unwinder, &step->caller);

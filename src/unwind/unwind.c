@@ -32,7 +32,7 @@ static const char *explain(struct arena *arena, enum step_result result, const s
                            uint64_t fault)
 {
     const struct module *module = code->module;
-    const char *place = module ? module->public.name : "generated code";
+    const char *place = module ? module->public.name : "code outside any known file";
     switch (result) {
     case STEP_UNREADABLE:
         return arena_format(arena, "the stack at 0x%" PRIx64 " cannot be read", fault);
@@ -58,15 +58,20 @@ static enum step_result step_or_search(struct unwinder *unwinder, const struct c
     const enum step_result result = stepper_step(unwinder, code, position, caller, fault);
     if (result == STEP_NEEDS_LINK_REGISTER && position->interrupted)
         return search_link_register(unwinder, code, position, caller) ? STEP_DONE : result;
-    if (result != STEP_NEEDS_FRAME_POINTER && result != STEP_NO_RULE)
-        return result;
     if (code_has_tables(code) || !code->module)
         return result == STEP_NEEDS_FRAME_POINTER &&
                        search_frame_pointer(unwinder, code, position, caller)
                    ? STEP_DONE
                    : result;
-    return code->module->file && search_caller(unwinder, code, position, caller) ? STEP_DONE
-                                                                                 : result;
+
+    /* The frame pointer may be that of the library's caller, which following it would skip. */
+    if (result == STEP_DONE && caller->provenance == FOUND_BY_FRAME_POINTER)
+        search_caller(unwinder, code, position, position->registers.value[PPS_REG_FP], caller);
+    if ((result != STEP_NEEDS_FRAME_POINTER && result != STEP_NO_RULE) || !code->module->file)
+        return result;
+    if (search_caller(unwinder, code, position, UINT64_MAX, caller))
+        return STEP_DONE;
+    return search_finds_end(unwinder, position) ? STEP_OUTERMOST : result;
 }
 
 static struct native_frame *add_frame(struct native_stack *stack, struct arena *arena,

@@ -8,7 +8,7 @@
 enum provenance {
     FOUND_BY_TABLES,        /* or by other means that are as sure */
     FOUND_BY_FRAME_POINTER, /* it is real, but frames just inside it may be missing */
-    FOUND_BY_GUESS,         /* a search of the stack that led on to a plausible walk */
+    FOUND_BY_GUESS,         /* by means that can be fooled, though it passed every check */
 };
 
 struct native_frame {

@@ -13,8 +13,8 @@ from harness.tool import BUILD, PROGRAM
 NOBODY = 65534
 
 
-def can(*command):
-    return subprocess.run([*command, "true"], capture_output=True).returncode == 0
+def can(*command, **options):
+    return subprocess.run([*command, "true"], capture_output=True, **options).returncode == 0
 
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing users takes root")

@@ -1,10 +1,12 @@
 """Native frames, against eu-stack's addresses and the targets' known calls."""
 
+import subprocess
+
 import pytest
 
 from harness.peers import eu_stack, native_addresses
 from harness.tool import functions_of, run, snapshot, thread_of
-from native.shapes import CHAIN, WORKER_CHAIN, has_chain, program, shape
+from native.shapes import CHAIN, WORKER_CHAIN, has_chain, hung, program, shape
 
 BUILDS = {
     "pie": (),
@@ -42,6 +44,19 @@ def test_every_thread(start, build):
     assert native_addresses(process) == eu_stack("-p", target.pid)
     assert [thread["name"] for thread in process["threads"]] == ["shapes"] + ["worker"] * 20
     assert all(has_chain(thread, WORKER_CHAIN) for thread in process["threads"][1:])
+
+
+@pytest.mark.parametrize("name", ["plain", "signal", "recursion"])
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
+def test_code_without_tables_is_followed_to_its_returns(start, tmp_path, level, name):
+    whole = program("-static", level)
+    subprocess.run(["objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", whole, tmp_path / "bare"],
+                   check=True, capture_output=True)
+    (expected,) = eu_stack("-p", hung(start, whole, name, 5).pid).values()
+    (found,) = native_addresses(snapshot(hung(start, tmp_path / "bare", name, 5).pid,
+                                         status=None)).values()
+    # Beyond main, functions never return.
+    assert found[:len(expected) - 2] == expected[:-2]
 
 
 def test_running_thread_is_stopped_and_released(start):

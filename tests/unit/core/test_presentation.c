@@ -1,6 +1,6 @@
 #include "base/utf8.h"
 #include "elf/demangle.h"
-#include "format/view.h"
+#include "snapshot/view.h"
 #include "unit.h"
 
 TEST(only_invalid_bytes_are_repaired)

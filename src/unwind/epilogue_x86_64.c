@@ -1,0 +1,174 @@
+#include "unwind/epilogue.h"
+
+#include "unwind/cpu.h"
+#include "unwind/instruction_x86_64.h"
+
+enum { RSP = 4, RBP = 5, WORD = sizeof(uint64_t), MOST_INSTRUCTIONS = 2000, MOST_BRANCHES = 64 };
+
+enum opcode {
+    PUSH = 0x50, /* like POP, the first of eight */
+    POP = 0x58,
+    PUSH_WORD = 0x68,
+    PUSH_BYTE = 0x6a,
+    BRANCH_NEAR = 0x70, /* like BRANCH_FAR, the first of sixteen */
+    ARITHMETIC_WORD = 0x81,
+    ARITHMETIC_BYTE = 0x83,
+    STORE = 0x89,
+    LOAD = 0x8b,
+    LOAD_ADDRESS = 0x8d,
+    RETURN = 0xc3,
+    LEAVE = 0xc9,
+    CALL = 0xe8,
+    JUMP_FAR = 0xe9,
+    JUMP_NEAR = 0xeb,
+    INDIRECT = 0xff,
+    BRANCH_FAR = TWO_BYTE_OPCODE | 0x80,
+};
+enum { REGISTER_BITS = 7, CONDITION_BITS = 15, LAST_PLAIN_ARITHMETIC = 0x33, TO_REGISTER = 2 };
+enum { ADD = 0, SUBTRACT = 5, COMPARE_ONLY = 7 };                 /* of ARITHMETIC_* */
+enum { INDIRECT_CALL = 2, INDIRECT_JUMP = 4, INDIRECT_PUSH = 6 }; /* of INDIRECT */
+
+/* One way through the code. A stack or frame pointer of 0 is not known. */
+struct path {
+    uint64_t pc;
+    uint64_t sp;
+    uint64_t fp;
+};
+
+struct explorer {
+    struct step *step;
+    bool past_calls;
+    struct path branches[MOST_BRANCHES];
+    size_t branch_count;
+};
+
+static void pop(const struct explorer *explorer, struct path *path, int encoded)
+{
+    /* What lies below the real stack pointer is what this path has pushed itself. */
+    const struct pps_registers *real = explorer->step->registers;
+    if (encoded == RBP && path->sp < real->value[PPS_REG_SP])
+        path->fp = pps_register_known(real, PPS_REG_FP) ? real->value[PPS_REG_FP] : 0;
+    else if (encoded == RBP && !step_read(explorer->step, path->sp, &path->fp))
+        path->fp = 0;
+    path->sp = path->sp && encoded != RSP ? path->sp + WORD : 0;
+}
+
+static uint64_t offset_from(const struct path *path, int encoded, int64_t offset)
+{
+    const uint64_t base = encoded == RSP ? path->sp : encoded == RBP ? path->fp : 0;
+    return base ? base + (uint64_t)offset : 0;
+}
+
+static void assign(struct path *path, int encoded, uint64_t value)
+{
+    if (encoded == RSP)
+        path->sp = value;
+    if (encoded == RBP)
+        path->fp = value;
+}
+
+static void compute(struct path *path, const struct instruction *next)
+{
+    const int operand = next->operand_register;
+    if (next->opcode == STORE) {
+        assign(path, operand, offset_from(path, next->reg, 0));
+    } else if (next->opcode == LOAD) {
+        assign(path, next->reg, offset_from(path, operand, 0));
+    } else if (next->opcode == LOAD_ADDRESS) {
+        assign(path, next->reg, offset_from(path, next->base, next->displacement));
+    } else if (next->opcode == ARITHMETIC_BYTE || next->opcode == ARITHMETIC_WORD) {
+        const int64_t change = next->reg == ADD ? next->immediate : -next->immediate;
+        const bool is_sum = next->reg == ADD || next->reg == SUBTRACT;
+        if (next->reg != COMPARE_ONLY)
+            assign(path, operand, is_sum ? offset_from(path, operand, change) : 0);
+    } else if (next->opcode <= LAST_PLAIN_ARITHMETIC && next->is_wide) {
+        assign(path, next->opcode & TO_REGISTER ? next->reg : operand, 0);
+    }
+}
+
+enum progress { GOES_ON, RETURNS, ENDS };
+
+static enum progress execute(struct explorer *explorer, struct path *path,
+                             const struct instruction *next)
+{
+    const unsigned opcode = next->opcode;
+    const int indirect = opcode == INDIRECT ? next->reg : NO_REGISTER;
+    const uint64_t destination = (path->pc += next->length) + (uint64_t)next->immediate;
+
+    /* A jump through the GOT is a tail call. */
+    if (opcode == RETURN || indirect == INDIRECT_JUMP)
+        return opcode == RETURN || next->is_pc_relative ? RETURNS : ENDS;
+    if (opcode == CALL || indirect == INDIRECT_CALL)
+        return explorer->past_calls ? GOES_ON : ENDS;
+
+    if (opcode == JUMP_NEAR || opcode == JUMP_FAR) {
+        path->pc = destination;
+    } else if ((opcode & ~CONDITION_BITS) == BRANCH_NEAR ||
+               (opcode & ~CONDITION_BITS) == BRANCH_FAR) {
+        if (explorer->branch_count < MOST_BRANCHES)
+            explorer->branches[explorer->branch_count++] =
+                (struct path){destination, path->sp, path->fp};
+    } else if ((opcode & ~REGISTER_BITS) == PUSH || opcode == PUSH_BYTE || opcode == PUSH_WORD ||
+               indirect == INDIRECT_PUSH) {
+        path->sp = offset_from(path, RSP, -WORD);
+    } else if ((opcode & ~REGISTER_BITS) == POP) {
+        pop(explorer, path, next->opcode_register);
+    } else if (opcode == LEAVE) {
+        path->sp = path->fp;
+        pop(explorer, path, RBP);
+    } else {
+        compute(path, next);
+    }
+    return GOES_ON;
+}
+
+static bool fetch(const struct modules *modules, uint64_t pc, struct instruction *next)
+{
+    unsigned char code[LONGEST_INSTRUCTION] = {0};
+    size_t size = sizeof code;
+    /* The last instructions of a segment have less after them. */
+    while (size && !modules_read_constant(modules, pc, code, size))
+        size--;
+    return instruction_decode(code, next) && next->length <= size;
+}
+
+static bool return_from(struct step *step, const struct path *path)
+{
+    uint64_t address;
+    if (path->sp < step->registers->value[PPS_REG_SP] || !step_read(step, path->sp, &address) ||
+        !is_return_address(step->modules, address))
+        return false;
+    step->caller.known = 0;
+    pps_register_set(&step->caller, PPS_REG_PC, address);
+    pps_register_set(&step->caller, PPS_REG_SP, path->sp + WORD);
+    if (path->fp)
+        pps_register_set(&step->caller, PPS_REG_FP, path->fp);
+    return true;
+}
+
+bool epilogue_step(struct step *step, bool past_calls)
+{
+    const struct pps_registers *real = step->registers;
+    struct explorer explorer = {.step = step, .past_calls = past_calls, .branch_count = 1};
+    explorer.branches[0] =
+        (struct path){real->value[PPS_REG_PC], real->value[PPS_REG_SP],
+                      pps_register_known(real, PPS_REG_FP) ? real->value[PPS_REG_FP] : 0};
+    AUTO_ARENA struct arena arena = {0};
+    struct table visited = {0};
+
+    while (explorer.branch_count && visited.count < MOST_INSTRUCTIONS) {
+        struct path path = explorer.branches[--explorer.branch_count];
+        enum progress progress = GOES_ON;
+        while (progress == GOES_ON && visited.count < MOST_INSTRUCTIONS) {
+            void **seen = table_cell(&visited, &arena, path.sp, path.pc);
+            struct instruction next;
+            progress = !*seen && fetch(step->modules, path.pc, &next)
+                           ? execute(&explorer, &path, &next)
+                           : ENDS;
+            *seen = &visited;
+        }
+        if (progress == RETURNS && return_from(step, &path))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,104 @@
+"""The target cannot tell that it was inspected."""
+
+import re
+import signal
+
+import pytest
+
+from harness.peers import eu_stack
+from harness.target import wait_until
+from harness.tool import PROGRAM, environment, functions_of, run, snapshot
+from native.shapes import has_chain, program, shape
+from safety.witness import HARMS, counts, harms, kill_tool_at_random, witness
+
+NO_HARM = dict.fromkeys(HARMS, 0)
+DELICATE = ["epoll_for_ever", "epoll_with_timeout", "await_signal", "await_semaphore",
+            "read_socket", "receive_all", "write_unread"]
+
+
+def test_the_witness_notices_a_plain_tracer(start):
+    with witness(start) as target:
+        target.wait_blocked()
+        for _ in range(3):
+            eu_stack("-p", target.pid)
+        noticed = harms(target)
+        assert noticed["interrupted"] > 0 and noticed["short_counts"] > 0
+
+
+@pytest.mark.parametrize("flags", [(), ("-O0",)], ids=["optimised", "frame-pointers"])
+def test_snapshots_go_unnoticed(start, flags):
+    with witness(start, "-fno-optimize-sibling-calls", *flags) as target:
+        result = run("--json", *[target.pid] * 200, status=None)
+        assert harms(target) == NO_HARM
+        assert len(result.snapshots) == 200
+        threads = {thread["name"]: thread for thread in result.snapshots[-1]["threads"]}
+        for role in [*DELICATE, "spin"]:
+            if role != "epoll_with_timeout":
+                assert has_chain(threads[role[:15]], [role, "act"])
+                assert "truncated" not in threads[role[:15]]
+
+
+def test_frequent_snapshots_do_not_postpone_a_timeout(start):
+    with witness(start) as target:
+        script = 'while :; do "$0" $(yes "$1" | head -n 100); echo "{}" >&3; done 3>&1 >/dev/null'
+        start("sh", "-c", script + " 2>&1", PROGRAM, target.pid).report()
+        before = counts(target)["timeouts"]
+        wait_until(lambda: counts(target)["timeouts"] > before + 5, "timeouts keep expiring")
+
+
+def test_killing_the_tool_goes_unnoticed(start):
+    with witness(start) as target:
+        kill_tool_at_random(target, times=40, seed=1)
+        assert harms(target) == NO_HARM
+
+
+def test_killing_the_tracer_itself_loses_nothing(start):
+    with witness(start) as target:
+        kill_tool_at_random(target, times=40, seed=2, worker_too=True)
+        noticed = harms(target)
+        # A tracer that dies between a stop and its repair leaves the EINTR of that stop.
+        assert noticed == NO_HARM | {"interrupted": noticed["interrupted"]}
+
+
+@pytest.mark.parametrize("name, chain", [("plain", "hang"), ("spin", "spin")])
+def test_job_stopped_process_stays_stopped(start, name, chain):
+    target = start(program("-O0"), name)
+    target.report()
+    target.process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: target.state() == "T", "it has stopped")
+    (thread,) = snapshot(target.pid)["threads"]
+    assert thread["state"] == "stopped" and has_chain(thread, [chain, "inner", "outer", "main"])
+    wait_until(lambda: target.state() != "R", "it has settled")
+    assert target.state() == "T"
+    target.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: target.state() in "RS", "it runs again")
+
+
+def system_calls(tmp_path, *arguments, status=0):
+    trace = tmp_path / "trace"
+    run("-f", "-qq", "-o", trace, PROGRAM, *arguments, program="strace", status=status,
+        env=environment(ASAN_OPTIONS="detect_leaks=0"))
+    return trace.read_text()
+
+
+def test_only_running_threads_are_stopped_and_nothing_is_written(start, tmp_path):
+    target = start(program(), "mixed")
+    for _ in range(3):
+        target.report()
+    (spinner,) = [tid for tid in target.tids()[1:] if target.status(tid)["Name"] == "shapes"]
+    target.wait_blocked(*set(target.tids()) - {spinner})
+    trace = system_calls(tmp_path, target.pid)
+    assert re.findall(r"ptrace\((\w+), (\d+)", trace) == [
+        (f"PTRACE_{request}", str(spinner)) for request in "SEIZE INTERRUPT GETREGSET DETACH".split()]
+    assert re.findall(r'/mem", (\w+)', trace) == ["O_RDONLY"]
+    assert not re.search(r"process_vm_writev|kill\(", trace)
+
+
+def test_no_stop_never_traces(start, tmp_path):
+    sleeper = shape(start, "plain")
+    spinner = start(program(), "spin")
+    spinner.report()
+    assert "ptrace(" not in system_calls(tmp_path, "-F", sleeper.pid, spinner.pid, status=1)
+    assert has_chain(snapshot(sleeper.pid, "--no-stop")["threads"][0])
+    (thread,) = snapshot(spinner.pid, "--no-stop", status=1)["threads"]
+    assert not functions_of(thread) and "was not stopped" in thread["truncated"]

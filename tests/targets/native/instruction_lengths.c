@@ -1,0 +1,17 @@
+/* For each line of hexadecimal bytes, prints the length that the decoder finds, or 0. */
+#include "unwind/instruction_x86_64.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(void)
+{
+    for (char line[128]; fgets(line, sizeof line, stdin);) {
+        unsigned char code[LONGEST_INSTRUCTION];
+        char *rest = line;
+        for (size_t i = 0; i < sizeof code; i++)
+            code[i] = (unsigned char)strtoul(rest, &rest, 16);
+        struct instruction decoded;
+        printf("%zu\n", instruction_decode(code, &decoded) ? decoded.length : 0);
+    }
+}
