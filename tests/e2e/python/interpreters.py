@@ -45,6 +45,7 @@ def _of_system(name, program):
 SYSTEM = _of_system("system", "/usr/bin/python3")
 DEBUG = _of_system("system-debug", "/usr/bin/python3-dbg")
 DEBIAN_13 = _installed("debian-13", "3.13")
+TOO_OLD = _installed("3.5.5")
 # As in tools/runtimes/python.
 WITH_GREENLET = [*map(_installed, "2.7.15 3.6.15 3.7.12 3.8.20 3.9.23 3.10.22 3.11.17 3.12.15 "
                                   "3.13.16 3.14.7t 3.14.8".split())]
@@ -128,3 +129,7 @@ def python_stack(thread):
 def visible(thread):
     """The functions that the merged view shows."""
     return [frame.get("function") for frame in thread["frames"] if not frame.get("internal")]
+
+
+def note_codes(process):
+    return [note["code"] for note in process.get("notes", []) if "python" in note["code"]]

@@ -1,5 +1,6 @@
 """Python in other shapes: embedded, renamed, in a venv, and called back from Cython."""
 
+import platform
 import shutil
 import subprocess
 import sysconfig
@@ -7,8 +8,8 @@ from pathlib import Path
 
 from harness.compiler import build
 from harness.tool import BUILD, in_order, run, snapshot, thread_of
-from python.interpreters import (ENVIRONMENT, SCRIPTS, SYSTEM, WITH_GREENLET, on, python_stack,
-                                 settle, visible)
+from python.interpreters import (ENVIRONMENT, SCRIPTS, SYSTEM, TOO_OLD, WITH_GREENLET, on,
+                                 python_stack, settle, visible)
 
 CODE = "import stage\ndef script():\n    stage.report_and(stage.hang)\nscript()\n"
 
@@ -46,13 +47,34 @@ def test_statically_linked_python_leaves_the_programs_frames_visible(start):
     assert not [name for name in shown if name and name.startswith(("Py", "_Py"))]
 
 
+def library_of(python):
+    if python is SYSTEM:
+        return system_library("LDLIBRARY")
+    (library,) = (python.home / "lib").glob("libpython*.so.1.0")
+    return library
+
+
+@on([SYSTEM, *WITH_GREENLET])
+def test_libpython_that_has_not_been_started(python, start):
+    target = start(build("python/embed.c", "-ldl"), "", library_of(python))
+    target.report()
+    settle(target)
+    process = snapshot(target.pid)
+    version = platform.python_version() if python is SYSTEM else python.name
+    assert process["runtimes"] == [{"name": "python", "version": version}]
+    assert not python_stack(process["threads"][0])
+
+
+@on([TOO_OLD])
+def test_old_release_is_refused_by_name(python, start):
+    target = start(python.program, "-c", CODE, env=ENVIRONMENT)
+    target.report()
+    assert "Python 3.5.5 is not supported" in run(target.pid, status=1).stderr
+
+
 @on([SYSTEM, *WITH_GREENLET])
 def test_libpython_loaded_under_another_name(python, start, tmp_path):
-    if python is SYSTEM:
-        library = system_library("LDLIBRARY")
-    else:
-        (library,) = (python.home / "lib").glob("libpython*.so.1.0")
-    engine = shutil.copy(library, tmp_path / "engine.bin")
+    engine = shutil.copy(library_of(python), tmp_path / "engine.bin")
     environment = ENVIRONMENT | {"PYTHONHOME": str(python.home)}
     check_embedded(start(build("python/embed.c", "-ldl"), CODE, engine, env=environment))
 

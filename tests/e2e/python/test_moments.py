@@ -7,7 +7,7 @@ import pytest
 from harness.target import wait_until
 from harness.tool import frames_of, in_order, run, snapshot, thread_of
 from python.interpreters import (DEBIAN_13, EVERY, ONE_OF_EACH, SCRIPTS, account_of, bridge, named,
-                                 on, python_stack, running, settle, visible)
+                                 note_codes, on, python_stack, running, settle, visible)
 
 
 def reported_thread(target, **options):
@@ -143,7 +143,10 @@ def test_finalizer_during_shutdown(python, tmp_path):
     with running(python, tmp_path, "moments.py", "finalizing") as target:
         line = target.report()
         settle(target)
-        thread = thread_of(snapshot(target.pid), target.pid)
+        process = snapshot(target.pid)
+    thread = thread_of(process, target.pid)
+    (daemon,) = [each for each in process["threads"] if each is not thread]
+    assert python_stack(daemon) or "python-shutdown" in note_codes(process)
     ((function, _, found_line),) = python_stack(thread)
     assert function.endswith("__del__") and found_line == line
     assert thread.get("flags", []) == ["finalizing"] * (python.version >= (3,))
@@ -165,7 +168,8 @@ def test_subinterpreters(python, tmp_path):
             inside = labels.count(str(number))
             assert labels == [str(number)] * inside + ["0"] * (len(labels) - inside)
             assert python_stack(thread)[1:inside] == account["stack"]
-            assert python_stack(thread)[inside][0] == "run_subinterpreter"
+            assert any(name.endswith("run_subinterpreter")
+                       for name, _, _ in python_stack(thread)[inside:])
 
 
 def check_generated_code(target, label):

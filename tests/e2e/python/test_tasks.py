@@ -3,11 +3,8 @@
 import re
 
 from harness.tool import run, snapshot, thread_of
-from python.interpreters import EVERY, SYSTEM, WITH_GREENLET, on, python_stack, running, settle
-
-
-def note_codes(process):
-    return [note["code"] for note in process.get("notes", []) if "python" in note["code"]]
+from python.interpreters import (EVERY, SYSTEM, WITH_GREENLET, note_codes, on, python_stack,
+                                 running, settle)
 
 
 @on(EVERY, lambda python: python.version >= (3, 7))

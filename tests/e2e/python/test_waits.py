@@ -2,7 +2,9 @@
 
 import pytest
 
-from python.interpreters import EVERY, SCRIPTS, capture, parameters
+from harness.tool import snapshot
+from python.interpreters import (EVERY, SCRIPTS, SYSTEM, Scene, account_of, capture, parameters,
+                                 running)
 
 
 @pytest.fixture(scope="module", params=parameters(EVERY))
@@ -75,3 +77,12 @@ def test_waits_by_name(scene):
         check(scene, "timed_joiner", "join", on="joined", timed=True)
     if scene.python.version >= (3, 7):
         check(scene, "simple_queue", "queue", object="an item from a SimpleQueue")
+
+
+def test_owner_is_found_among_threads_that_were_not_asked_for(tmp_path):
+    with running(SYSTEM, tmp_path, "waits.py") as target:
+        account = account_of(target)
+        process = snapshot(f"{target.pid}/{account['tids']['lock_contender']}")
+    assert len(process["threads"]) == 1
+    check(Scene(SYSTEM, account, {"live": process}), "lock_contender", "lock", on="lock_holder",
+          taken=True, inferred=True)

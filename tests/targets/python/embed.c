@@ -1,6 +1,8 @@
-/* Usage: embed CODE [LIBPYTHON]. Runs the code in a Python that is linked in, or else loaded. */
+/* Usage: embed CODE [LIBPYTHON]. Runs the code in a Python that is linked in, or else loaded.
+ * With empty code it waits without starting Python. */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <unistd.h>
 
 __attribute__((noinline)) static int host_run_script(void *library, const char *code)
 {
@@ -20,5 +22,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", dlerror());
         return 1;
     }
+    if (argv[1][0] == '\0')
+        return puts("{}") < 0 || fflush(stdout) != 0 || pause() != 0;
     return host_run_script(library, argv[1]);
 }

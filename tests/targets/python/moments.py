@@ -91,22 +91,23 @@ inside()
 """ % os.path.dirname(os.path.abspath(__file__))
 
 
-def run_subinterpreter():
-    if sys.version_info >= (3, 13):
-        import _interpreters
-        _interpreters.run_string(_interpreters.create(), SUBINTERPRETER)
-    elif sys.version_info >= (3, 8):
-        import _xxsubinterpreters
-        _xxsubinterpreters.run_string(_xxsubinterpreters.create(), SUBINTERPRETER)
+def subinterpreters():
+    """The second is run by another thread than the one that made it, where Python allows that."""
+    if sys.version_info >= (3, 8):
+        module = __import__("_interpreters" if sys.version_info >= (3, 13) else
+                            "_xxsubinterpreters")
+        create, run = module.create, module.run_string
     else:
         import _testcapi
-        _testcapi.run_in_subinterp(SUBINTERPRETER)
+        create, run = object, lambda _, code: _testcapi.run_in_subinterp(code)
 
+    def run_subinterpreter(interpreter):
+        run(create() if interpreter is None else interpreter, SUBINTERPRETER)
 
-def subinterpreters():
-    for name in "first", "second":
-        play(run_subinterpreter, name=name)
-        stage.listen()
+    play(run_subinterpreter, None)
+    stage.listen()
+    play(run_subinterpreter, create())
+    stage.listen()
     hang()
 
 
