@@ -95,6 +95,23 @@ static bool find_version(const struct python *py, struct py_version *version)
     return true;
 }
 
+/* Packagers of releases before 3.7 often pad the collector's header, to align objects. The head of
+ * the second generation's list shows by how much. */
+static void measure_gc_header(struct python *py)
+{
+    static const struct {
+        int32_t header, generation;
+    } sizes[] = {{24, 32}, {32, 40}, {32, 48}};
+    for (size_t i = 0; i < PY_COUNT(sizes); i++) {
+        const uint64_t head = py->variables.generations + (uint64_t)sizes[i].generation;
+        if (py_word_at(py, py_word_at(py, head) + PY_WORD) == head) {
+            py->layout.at[GC_HEADER_SIZE] = sizes[i].header;
+            py->layout.at[GC_GENERATION_SIZE] = sizes[i].generation;
+            return;
+        }
+    }
+}
+
 static void find_variables(struct python *py)
 {
     struct py_variables *variables = &py->variables;
@@ -112,6 +129,7 @@ static void find_variables(struct python *py)
     variables->current_thread = find_variable(py, "_PyThreadState_Current");
     variables->collecting = find_static(py, "collecting", ".bss", "PyGC_Collect");
     variables->generations = py_word_at(py, find_variable(py, "_PyGC_generation0"));
+    measure_gc_header(py);
     if (py_is_2(py)) {
         variables->gil_semaphore =
             find_static(py, "interpreter_lock", ".bss", "PyEval_ThreadsInitialized");
