@@ -6,6 +6,8 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 from harness.compiler import build
 from harness.tool import BUILD, in_order, run, snapshot, thread_of
 from python.interpreters import (ENVIRONMENT, SCRIPTS, SYSTEM, TOO_OLD, WITH_GREENLET, on,
@@ -39,8 +41,12 @@ def test_linked_libpython(start):
     check_embedded(start(program, CODE, env=ENVIRONMENT))
 
 
-def test_statically_linked_python_leaves_the_programs_frames_visible(start):
-    program = build("python/embed.c", "-no-pie", "-rdynamic", "-Wl,-u,Py_Initialize",
+@pytest.mark.parametrize("exports", [
+    pytest.param("-rdynamic", id="exported"),
+    pytest.param("-Wl,--export-dynamic-symbol=Py_Initialize,--export-dynamic-symbol=PyRun_*",
+                 id="unexported")])
+def test_statically_linked_python_leaves_the_programs_frames_visible(start, exports):
+    program = build("python/embed.c", "-no-pie", exports, "-Wl,-u,Py_Initialize",
                     system_library("LIBRARY"), "-ldl", "-lm", "-lz", "-lexpat")
     shown = visible(main_thread(start(program, CODE, env=ENVIRONMENT)))
     assert in_order(["script", "<module>", "host_run_script", "main"], shown)

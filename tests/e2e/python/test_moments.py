@@ -13,7 +13,7 @@ from python.interpreters import (DEBIAN_13, EVERY, ONE_OF_EACH, SCRIPTS, account
 def reported_thread(target, **options):
     """The thread that called stage.report_and(), checked against its account."""
     account = target.report()
-    target.wait_blocked(account["tid"])
+    target.wait_blocked(*os.listdir(f"/proc/{account['tid']}/task"))
     thread = thread_of(snapshot(account["tid"], **options), account["tid"])
     assert python_stack(thread)[-len(account["stack"]):] == account["stack"]
     return thread
@@ -209,6 +209,17 @@ def test_running_thread_only_ever_shows_real_calls(python, tmp_path):
         names = [name.rpartition(".")[2] for name, _, _ in python_stack(process["threads"][0])]
         assert names[-2:] == ["busy", "<module>"]
         assert all(caller in callers[name] for name, caller in zip(names, names[1:])), names
+
+
+@pytest.mark.parametrize("damage", ["loop", "unmapped"])
+@on(named("system", "2.7.15", "3.9.23", "3.15.1"))
+def test_damaged_chain_of_frames_ends_in_an_undecoded_one(python, damage, tmp_path):
+    with running(python, tmp_path, "moments.py", "damaged", damage) as target:
+        target.report()
+        settle(target)
+        (thread,) = snapshot(target.pid, status=1)["threads"]
+    readable, undecoded = frames_of(thread, "python")
+    assert readable["function"] == "damaged" and undecoded["undecoded"]
 
 
 @on(named("3.15.1"))

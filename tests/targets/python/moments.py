@@ -140,6 +140,22 @@ def busy():
         ping(4)
 
 
+def frame_record(frame):
+    """From 3.11 a frame object only points to the frame, with its second member."""
+    if sys.version_info < (3, 11):
+        return id(frame)
+    return (ctypes.c_size_t * 2).from_address(id(frame) + object.__basicsize__)[1]
+
+
+def damaged():
+    """Makes its own frame its caller, or gives it one in unmapped memory."""
+    frame = sys._getframe()
+    words = (ctypes.c_size_t * 12).from_address(frame_record(frame))
+    link = list(words).index(frame_record(frame.f_back))
+    words[link] = frame_record(frame) if sys.argv[2] == "loop" else 4096
+    os.write(1, b"{}\n"), os.read(stage.NEVER, 1)
+
+
 def relabelled():
     """Poses as a later release, with its table of offsets as it is or with a field put in."""
     runtime = ctypes.addressof(ctypes.c_char.in_dll(ctypes.pythonapi, "_PyRuntime"))
