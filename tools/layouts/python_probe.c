@@ -6,6 +6,10 @@
 
 #define SINCE(major, minor) (PY_VERSION_HEX >= (((major) << 24) | ((minor) << 16)))
 
+#if !SINCE(2, 7) || (SINCE(3, 0) && !SINCE(3, 6))
+#error "the plugin reads 2.7, and 3.6 onwards"
+#endif
+
 #if SINCE(3, 7)
 #define Py_BUILD_CORE 1
 #endif
@@ -286,7 +290,6 @@ static void print_types(void)
     OFFSET(TYPE_FLAGS, PyTypeObject, tp_flags);
     OFFSET(TYPE_BASE, PyTypeObject, tp_base);
     OFFSET(TYPE_BASIC_SIZE, PyTypeObject, tp_basicsize);
-    OFFSET(TYPE_ITEM_SIZE, PyTypeObject, tp_itemsize);
     OFFSET(TYPE_DICT_OFFSET, PyTypeObject, tp_dictoffset);
     OFFSET(TYPE_MEMBERS, PyTypeObject, tp_members);
     VALUE(TYPE_FLAG_HEAP, Py_TPFLAGS_HEAPTYPE);
