@@ -8,8 +8,8 @@ import pytest
 from harness import privileges
 from harness.peers import build_id
 from harness.tool import functions_of, run, snapshot
-from native.shapes import (LIBRARY_CHAIN, WORKER_CHAIN, copy, has_chain, hung, library, program,
-                           program_with_library)
+from native.shapes import (CHAIN, LIBRARY_CHAIN, WORKER_CHAIN, copy, has_chain, hung, library,
+                           program, program_with_library)
 
 USERS = ["self", pytest.param("ordinary", marks=privileges.needs_root)]
 
@@ -95,5 +95,5 @@ def test_musl(start, flags):
     target = hung(start, program(*flags, compiler="musl-gcc"), "threads", 1, threads=2)
     main, worker = snapshot(target.pid)["threads"]
     own = {"hang", "inner", "outer", "main", "worker", "announce", "start_thread_at"}
-    assert [name for name in functions_of(main) if name in own] == ["hang", "inner", "outer", "main"]
+    assert [name for name in functions_of(main) if name in own] == CHAIN
     assert [name for name in functions_of(worker) if name in own] == WORKER_CHAIN

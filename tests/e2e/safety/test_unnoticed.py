@@ -89,7 +89,7 @@ def test_only_running_threads_are_stopped_and_nothing_is_written(start, tmp_path
     target.wait_blocked(*set(target.tids()) - {spinner})
     trace = system_calls(tmp_path, target.pid)
     assert re.findall(r"ptrace\((\w+), (\d+)", trace) == [
-        (f"PTRACE_{request}", str(spinner)) for request in "SEIZE INTERRUPT GETREGSET DETACH".split()]
+        (f"PTRACE_{call}", str(spinner)) for call in "SEIZE INTERRUPT GETREGSET DETACH".split()]
     assert re.findall(r'/mem", (\w+)', trace) == ["O_RDONLY"]
     assert not re.search(r"process_vm_writev|kill\(", trace)
 

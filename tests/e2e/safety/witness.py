@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import compiler
 from harness.target import wait_until
-from harness.tool import PROGRAM
+from harness.tool import PATIENCE, PROGRAM
 
 HARMS = ("interrupted", "short_counts", "wrong_bytes", "signals_lost")
 
@@ -39,9 +39,11 @@ def await_progress(target, key, amount=1):
 
 
 def await_release(target):
-    wait_until(lambda: all(target.status(tid)["TracerPid"] == "0" for tid in target.tids()),
-               "no thread is traced")
-    assert all(target.state(tid) in "RS" for tid in target.tids())
+    def is_free(status):
+        return status["TracerPid"] == "0" and status["State"][0] in "RS"
+
+    wait_until(lambda: all(is_free(target.status(tid)) for tid in target.tids()),
+               "no thread is traced or stopped")
 
 
 def harms(target):
@@ -64,7 +66,7 @@ def kill_tool_at_random(target, times, seed, worker_too=False):
     generator = random.Random(seed)
     for _ in range(times):
         with subprocess.Popen([PROGRAM, *[str(target.pid)] * 50], stdout=subprocess.DEVNULL,
-                              stderr=subprocess.DEVNULL) as tool:
+                              stderr=subprocess.PIPE) as tool:
             time.sleep(generator.uniform(0, 0.03))
             if worker_too:
                 # While the tool is stopped it cannot reap the worker, so the id stays the worker's.
@@ -74,4 +76,6 @@ def kill_tool_at_random(target, times, seed, worker_too=False):
                 for worker in children.split():
                     os.kill(int(worker), signal.SIGKILL)
             tool.kill()
+            # The worker has this pipe too, until it has ended.
+            tool.communicate(timeout=PATIENCE)
         await_release(target)

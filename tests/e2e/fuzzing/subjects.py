@@ -1,0 +1,16 @@
+"""The real processes whose cores get corrupted."""
+
+from harness.tool import TARGETS
+
+SUBJECTS = {
+    "python": ["/usr/bin/python3", TARGETS / "fuzz" / "subject.py"],
+    "perl": ["/usr/bin/perl", TARGETS / "fuzz" / "subject.pl"],
+    "v8": ["node", "--allow-natives-syntax", "--sparkplug", TARGETS / "fuzz" / "subject.js"],
+}
+
+
+def core_of(start, *command):
+    target = start(*command)
+    target.report()
+    target.wait_blocked(*target.tids())
+    return target.kernel_core()

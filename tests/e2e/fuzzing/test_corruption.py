@@ -1,0 +1,71 @@
+"""Damaged cores never crash or hang the tool. tests/fuzz/run goes on for longer."""
+
+import os
+import random
+import re
+import subprocess
+
+import pytest
+
+from fuzzing.subjects import SUBJECTS, core_of
+from harness.tool import BUILD, PATIENCE, PROGRAM, ROOT, environment, run
+
+EVERYTHING = ["--json", "--locals", "--tasks", "--max-frames=5000"]
+CHANGE_SIZE = 12
+
+
+def ranges_read(core, tmp_path):
+    trace = tmp_path / "trace"
+    run("-f", "-qq", "-s0", "-P", core, "-e", "trace=pread64", "-o", trace, PROGRAM, *EVERYTHING,
+        core, program="strace", env=environment(ASAN_OPTIONS="detect_leaks=0"))
+    return [(int(offset), int(size))
+            for offset, size in re.findall(r", (\d+)\) += (\d+)$", trace.read_text(), re.MULTILINE)]
+
+
+@pytest.mark.parametrize("runtime", SUBJECTS)
+def test_corrupt_pages_that_a_snapshot_reads(start, tmp_path, runtime):
+    core = core_of(start, *SUBJECTS[runtime])
+    (intact,) = run(*EVERYTHING, core).snapshots
+    words = [offset + skip for offset, size in ranges_read(core, tmp_path)
+             for skip in range(0, size - 7, 8)]
+    generator = random.Random(runtime)
+    changed = 0
+    with core.open("r+b") as file:
+        fd = file.fileno()
+        for _ in range(40):
+            chosen = generator.sample(words, len(words) // generator.choice([100, 2000]))
+            saved = {offset: os.pread(fd, 8, offset) for offset in chosen}
+            for offset, word in saved.items():
+                nearby = int.from_bytes(word, "little") ^ 1 << generator.randrange(12)
+                os.pwrite(fd, generator.choice([
+                    bytes(8), b"\xff" * 8, generator.randbytes(8), nearby.to_bytes(8, "little"),
+                    os.pread(fd, 8, generator.choice(words))]), offset)
+            result = run(*EVERYTHING, core, status=None)
+            assert result.status in (0, 1, 2)
+            assert not re.search("died of|timed out|out of memory|plugin failed", result.stderr)
+            changed += [process["threads"] for process in result.snapshots] != [intact["threads"]]
+            for offset, word in saved.items():
+                os.pwrite(fd, word, offset)
+    assert changed >= 10
+
+
+def replay(name, inputs, **variables):
+    done = subprocess.run([BUILD / "tests" / "fuzz" / f"fuzz_{name}", *inputs], text=True,
+                          capture_output=True, timeout=PATIENCE, env=environment(**variables))
+    assert done.returncode == 0, done.stderr[-4000:]
+    assert done.stderr.split("\n")[:-1] == list(map(str, inputs))
+
+
+@pytest.mark.parametrize("runtime", SUBJECTS)
+def test_seeded_changes_to_what_a_plugin_reads(start, tmp_path, runtime):
+    generator = random.Random(runtime)
+    inputs = [tmp_path / f"input-{number}" for number in range(150)]
+    for path in inputs:
+        path.write_bytes(generator.randbytes(CHANGE_SIZE * generator.randint(1, 40)))
+    replay(runtime, inputs, FUZZ_CORE=str(core_of(start, *SUBJECTS[runtime])))
+
+
+@pytest.mark.parametrize("directory", sorted((ROOT / "tests" / "fuzz" / "regressions").glob("*")),
+                         ids=lambda path: path.name)
+def test_inputs_that_once_failed(directory):
+    replay(directory.name, sorted(directory.iterdir()))
