@@ -62,9 +62,7 @@ static bool decode_interpreted(const struct v8 *v8, const struct v8_activation *
 {
     int32_t offset;
     const struct v8_object bytecode = v8_interpreted(v8, &activation->frame, &offset);
-    /* A debugger runs a copy of the bytecode, so compare lengths. */
-    if (!bytecode.address || v8_array_length(v8, bytecode) !=
-                                 v8_array_length(v8, v8_bytecode_of(v8, calls->call->shared)))
+    if (!bytecode.address)
         return false;
     if (!activation->settled)
         refresh_offset(v8, activation->registers, bytecode, &offset);

@@ -65,6 +65,12 @@ struct v8_object v8_interpreted(const struct v8 *v8, const struct v8_frame *fram
     const uint64_t slot = frame->fp + v8->is.frame.bytecode_offset;
     const struct v8_object bytecode =
         v8_as(v8_frame_slot(v8, frame, v8->is.frame.bytecode_array), v8->is.type.bytecode_array);
+    const struct v8_object shared =
+        v8_shared_of(v8, v8_frame_slot(v8, frame, v8->is.frame.function));
+    /* The slots may be left over from another frame. A debugger runs a copy of the bytecode, so
+     * compare lengths. */
+    if (v8_array_length(v8, bytecode) != v8_array_length(v8, v8_bytecode_of(v8, shared)))
+        return (struct v8_object){0};
     int32_t counted;
     if (slot >= frame->sp && v8_load_smi(v8, slot, &counted) &&
         v8_to_bytecode_offset(v8, bytecode, counted, offset))
@@ -111,7 +117,7 @@ static bool leads_to(const struct v8 *v8, uint64_t target, uint64_t pc,
 
 /* Whether interrupted code has no frame, so that the frame pointer is still its caller's. A return
  * address on top of the stack is not proof: it may be left over in a slot not yet written. */
-static bool is_frameless(const struct v8 *v8, uint64_t pc, const struct v8_place *place,
+static bool is_frameless(struct v8 *v8, uint64_t pc, const struct v8_place *place,
                          const struct v8_frame *frame)
 {
     uint64_t top;
@@ -124,7 +130,10 @@ static bool is_frameless(const struct v8 *v8, uint64_t pc, const struct v8_place
     if (place->in_wasm)
         return !has_type(frame, v8->is.frame.wasm) && !has_type(frame, v8->is.frame.wasm_to_js);
 
-    const struct v8_code *calling = v8_code_at(v8, top - 1);
+    const bool from_builtin = v8_is_builtin(v8, v8_builtins_start(v8, place->root), top - 1);
+    const struct v8_code *calling = from_builtin ? NULL : v8_code_at(v8, top - 1);
+    if (!from_builtin && !calling)
+        return false;
     int32_t offset;
     if (calling && calling->tier != V8_NOT_JAVASCRIPT)
         return v8_frame_runs(v8, frame, calling);
