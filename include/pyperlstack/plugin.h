@@ -211,7 +211,8 @@ struct pps_host {
     void (*each_symbol)(struct pps_host *host, const struct pps_module *module, const char *prefix,
                         bool exports_only, pps_symbol_visitor *visit, void *context);
     /* The function that covers the address, also in a second mapping of a module's code. Each new
-     * address costs a pass over the module's symbols, so prefer finish() to walk(). */
+     * address costs a pass over the module's symbols, so prefer finish() to walk(): by then the
+     * native frames' instructions (pc, less 1 for a return address) are already looked up. */
     bool (*symbol_at)(struct pps_host *host, uint64_t address, struct pps_symbol *symbol);
     bool (*find_section)(struct pps_host *host, const struct pps_module *module, const char *name,
                          struct pps_symbol *section);

@@ -106,7 +106,6 @@ void assemble_threads(struct assembly *assembly)
 {
     const struct findings *findings = &assembly->capture->findings;
     struct snapshot *snapshot = assembly->snapshot;
-    native_frames_prepare(assembly);
     ARRAY_RESERVE(assembly->arena, &snapshot->threads, findings->threads.count);
     ARRAY_EACH (found, &findings->threads) {
         if ((*found)->public.selected && !(*found)->source->gone)

@@ -1,6 +1,7 @@
 #include "capture/capture.h"
 
 #include "capture/assemble.h"
+#include "capture/native_frames.h"
 #include "capture/watchdog.h"
 #include "target/cpu.h"
 #include "target/kernel_stack.h"
@@ -210,6 +211,7 @@ struct snapshot *capture_take(struct capture *capture, const struct thread_selec
         nanosleep(&rest, NULL);
     }
     capture->findings.may_retry = false;
+    native_frames_prepare(capture);
     give_plugins_time(capture);
     plugin_host_finish(&capture->plugins);
     return assemble(capture, arena, error);

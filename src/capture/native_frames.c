@@ -11,15 +11,15 @@ struct module_queries {
     ARRAY(struct function_query) queries;
 };
 
-void native_frames_prepare(struct assembly *assembly)
+void native_frames_prepare(struct capture *capture)
 {
-    const struct modules *modules = &assembly->capture->modules;
-    struct arena *scratch = assembly->scratch;
+    const struct modules *modules = &capture->modules;
+    struct arena *scratch = &capture->findings.arena;
     struct table seen = {0};
     struct table by_module = {0};
     ARRAY(struct module_queries *) batches = {0};
 
-    ARRAY_EACH (thread, &assembly->capture->findings.threads) {
+    ARRAY_EACH (thread, &capture->findings.threads) {
         ARRAY_EACH (each, &(*thread)->native.frames) {
             const struct pps_native_frame *frame = *each;
             const uint64_t code = native_frame_code(frame);

@@ -5,7 +5,7 @@
 #include "capture/assembly.h"
 
 /* Looks up all the addresses of all threads, in one pass over each module. */
-void native_frames_prepare(struct assembly *assembly);
+void native_frames_prepare(struct capture *capture);
 
 void native_frames_append(struct assembly *assembly, const struct native_frame *native,
                           frame_array *frames);
