@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Times a snapshot of a blocked Node.js against one of a blocked `sleep`, and shows how time,
-pause and memory grow with a deep stack and with a one-line bundle of 10 MB."""
+"""Times a snapshot of a spinning Node.js against one of `sleep`, and shows how time and
+pause grow with a deep stack and with a one-line bundle of 10 MB."""
 
 import argparse
 import json
@@ -19,28 +19,32 @@ from harness.tool import PROGRAM  # noqa: E402
 from v8.nodes import SCRIPTS, SYSTEM_NODE  # noqa: E402
 
 RUNS = 31
-PARK = f"require({json.dumps(str(SCRIPTS / 'report.js'))}).park()"
+SAY = f"require({json.dumps(str(SCRIPTS / 'report.js'))}).say({{}})"
+SPIN = f"(function spin() {{ {SAY}; for (;;); }})()"
 PROGRAMS = {
-    "small script": PARK,
-    "1,000 frames": f"(function down(n) {{ n ? down(n - 1) : {PARK}; }})(1000)",
-    "10 MB bundle": f"/*{'x' * 10_000_000}*/{PARK}",
+    "small script": SPIN,
+    "900 frames": f"(function down(n) {{ n ? down(n - 1) : {SPIN}; }})(900)",
+    "10 MB bundle": f"/*{'x' * 10_000_000}*/{SPIN}",
 }
 
 
 def measure_once(pid):
     started = time.perf_counter()
-    output = subprocess.run(["/usr/bin/time", "-f", "%M", PROGRAM, "--json", str(pid)],
-                            check=True, capture_output=True)
+    tool = subprocess.Popen([PROGRAM, "--json", str(pid)], stdout=subprocess.PIPE)
+    with tool.stdout:
+        output = tool.stdout.read()
+    _, status, usage = os.wait4(tool.pid, 0)
     elapsed = time.perf_counter() - started
-    return elapsed * 1000, json.loads(output.stdout).get("pause_us", 0), int(output.stderr) / 1024
+    tool.returncode = os.waitstatus_to_exitcode(status)
+    assert tool.returncode == 0
+    return elapsed * 1000, (usage.ru_utime + usage.ru_stime) * 1000, json.loads(output)["pause_us"]
 
 
 def measure(command, directory):
-    """The medians of milliseconds, microseconds of pause, and megabytes resident."""
+    """The medians of milliseconds elapsed, milliseconds of CPU time, and microseconds of pause."""
     target = Target(command, directory)
     try:
         target.report()
-        target.wait_blocked()
         runs = [measure_once(target.pid) for _ in range(RUNS)]
     finally:
         target.end()
@@ -51,16 +55,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("nodes", nargs="*", default=[SYSTEM_NODE], metavar="NODE")
     with tempfile.TemporaryDirectory() as directory:
-        baseline, _, _ = measure(["sh", "-c", "echo {}; exec sleep 3600"], directory)
-        print(f"sleep: {baseline:.1f} ms")
+        _, baseline, _ = measure(["sh", "-c", "echo {}; exec sleep 3600"], directory)
+        print(f"sleep: {baseline:.1f} ms of CPU")
         script = os.path.join(directory, "program.js")
         for node in parser.parse_args().nodes:
             print(node)
             for name, text in PROGRAMS.items():
                 Path(script).write_text(text)
-                elapsed, pause, memory = measure([node, script], directory)
-                print(f"  {name}: {elapsed:.1f} ms ({elapsed / baseline:.1f} times sleep), "
-                      f"paused {pause:.0f} us, {memory:.0f} MB")
+                elapsed, cpu, pause = measure([node, script], directory)
+                print(f"  {name}: {elapsed:.1f} ms, {cpu:.1f} ms of CPU "
+                      f"({cpu / baseline:.1f} times sleep), paused {pause:.0f} us")
 
 
 if __name__ == "__main__":
