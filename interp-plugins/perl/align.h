@@ -25,7 +25,7 @@ enum perl_entry {
 enum {
     PERL_SKIP_EXPECTED = 0,  /* such a one often has no partner */
     PERL_SKIP_DORMANT = 1,   /* a block between two of its calls */
-    PERL_SKIP_EARLY = 2,     /* an eval whose loop has not started, or never will */
+    PERL_SKIP_EARLY = 2,     /* a call or eval whose loop has not started, or never will */
     PERL_SKIP_LEAVING = 5,   /* a loop whose op may have popped its contexts */
     PERL_SKIP_UNLIKELY = 10, /* any other loop */
     PERL_SKIP_NEVER = 1000,  /* a call that cannot be running without a loop */

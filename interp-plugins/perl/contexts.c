@@ -79,6 +79,7 @@ struct reader {
     struct perl_stack *stack;
     bool after_regex; /* the last frame is code in a pattern */
     bool top_is_sub;  /* the last context was a real sub's */
+    bool top_is_eval;
 };
 
 static void decode_sub(struct reader *reader, const struct context *context,
@@ -109,7 +110,7 @@ static void decode_eval(const struct perl *perl, const struct context *context,
     frame->required_name = word_at(context, layout->context.eval_name);
     if ((uint32_t)bits >> layout->context.eval_op_shift == perl->op[PERL_OP_ENTEREVAL])
         frame->kind = PERL_FRAME_EVAL_STRING;
-    else if (frame->required_name)
+    else if (frame->required_name || cv)
         frame->kind = PERL_FRAME_REQUIRE;
     else if (context->bytes[layout->context.type] & layout->context_flag.try_block)
         frame->kind = PERL_FRAME_HIDDEN;
@@ -151,7 +152,7 @@ static void add_context(struct reader *reader, const struct context *context)
         .depth = frame[-1].depth,
     };
     reader->top_is_sub = false;
-    reader->stack->top_is_eval = type == layout->context_type.eval;
+    reader->top_is_eval = type == layout->context_type.eval;
     /* With a borrowed layout, even the contexts of loops have to make sense. */
     if (perl->untested && !perl_call_position(perl, frame->call_site, 0).file)
         reader->stack->damaged = true;
@@ -178,14 +179,14 @@ static void add_context(struct reader *reader, const struct context *context)
 }
 
 /* A sub's context is filled in before its depth is raised, and outlasts the lowering. */
-static void drop_unsettled_top(const struct reader *reader)
+static void drop_unsettled_top(const struct reader *reader, bool may_be_entering_eval)
 {
     struct perl_stack *stack = reader->stack;
     const struct perl_frame *top = &stack->frames[stack->count - 1];
-    if (reader->top_is_sub && (top->depth == 0 || code_depth(reader->perl, top->cv) < top->depth)) {
-        stack->unsettled = true;
-        stack->count--;
-    }
+    stack->unsettled = reader->top_is_sub
+                           ? top->depth == 0 || code_depth(reader->perl, top->cv) < top->depth
+                           : reader->top_is_eval && may_be_entering_eval;
+    stack->count -= stack->unsettled;
 }
 
 static uint64_t start_op(const struct perl *perl, uint64_t cv)
@@ -227,7 +228,7 @@ static void find_positions(const struct perl *perl, uint64_t interpreter, struct
 }
 
 void perl_stack_read(const struct perl *perl, const struct perl_interpreter *interpreter,
-                     struct perl_stack *stack)
+                     bool may_be_entering_eval, struct perl_stack *stack)
 {
     const uint32_t size = perl->layout.context.size;
     size_t total = 0;
@@ -253,11 +254,12 @@ void perl_stack_read(const struct perl *perl, const struct perl_interpreter *int
             /* Only what lies further in still has a known position. */
             stack->damaged = true;
             stack->count = 1;
-            reader.top_is_sub = false;
+            reader.top_is_sub = reader.top_is_eval = false;
         }
         /* A sub that is being left may run destructors, on stackinfos of their own. */
-        reader.top_is_sub &= info->inner == NULL;
+        if (info->inner)
+            reader.top_is_sub = reader.top_is_eval = false;
     }
-    drop_unsettled_top(&reader);
+    drop_unsettled_top(&reader, may_be_entering_eval);
     find_positions(perl, interpreter->address, stack);
 }

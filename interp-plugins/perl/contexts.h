@@ -35,12 +35,13 @@ struct perl_frame {
 struct perl_stack {
     struct perl_frame *frames; /* outermost first; the first stands for the main program */
     size_t count;
-    bool damaged;     /* some of it could not be read, and the rest is left out */
-    bool unsettled;   /* a call is half entered or half left */
-    bool top_is_eval; /* the very last context is an eval's */
+    bool damaged;   /* some of it could not be read, and the rest is left out */
+    bool unsettled; /* a call is half entered or half left */
 };
 
+/* Leaves out a last context that is half made. Nothing in an eval's shows that, so the caller says
+ * whether the thread was caught where one is pushed. */
 void perl_stack_read(const struct perl *perl, const struct perl_interpreter *interpreter,
-                     struct perl_stack *stack);
+                     bool may_be_entering_eval, struct perl_stack *stack);
 
 #endif

@@ -7,7 +7,8 @@ struct placing {
     const struct perl_thread *thread;
     const struct perl_interpreter *interpreter;
     size_t main_frame; /* the main program's loop, else perl_run() or perl_parse() */
-    bool *calls_xs;    /* by native frame; see find_calls_of_xs() */
+    size_t starting_call;
+    bool *calls_xs; /* by native frame; see find_calls_of_xs() */
 };
 
 static bool is_own(const struct placing *placing, size_t index)
@@ -90,6 +91,12 @@ static void classify_call(struct placing *placing, struct perl_loop *loop)
         loop->skip_cost = PERL_SKIP_EXPECTED; /* the made-up op is still running */
 }
 
+static bool is_call_from_c(const struct perl_thread *thread, size_t index)
+{
+    return perl_frame_runs(thread, index, thread->perl->function.call_sv) ||
+           perl_frame_runs(thread, index, thread->perl->function.amagic_call);
+}
+
 static bool is_op_or_loop(const struct perl_thread *thread, size_t index)
 {
     for (size_t type = 0; type < thread->perl->op_count; type++) {
@@ -113,8 +120,7 @@ static struct perl_loop classify_loop(struct placing *placing, size_t index)
         .skip_cost = perl_frame_runs_op(thread, index - 1, PERL_OP_GOTO) ? PERL_SKIP_LEAVING
                                                                          : PERL_SKIP_UNLIKELY,
     };
-    if (perl_frame_runs(thread, caller, perl->function.call_sv) ||
-        perl_frame_runs(thread, caller, perl->function.amagic_call)) {
+    if (is_call_from_c(thread, caller)) {
         classify_call(placing, &loop);
     } else if (perl_frame_runs(thread, caller, perl->function.eval_sv)) {
         loop.entries = PERL_ENTRY_SOURCE;
@@ -159,7 +165,7 @@ static void list_boundaries(const struct perl *perl, const struct perl_stack *st
 /* A boundary without a loop belongs to the function that pushed it: a block to its XS sub, an eval
  * to its call_sv(). That lies before the next loop. */
 static size_t find_pusher(const struct placing *placing, const struct perl_frame *frame,
-                          size_t outer)
+                          size_t outer, bool is_last_call)
 {
     const struct perl_thread *thread = placing->thread;
     for (size_t i = outer < thread->frame_count ? outer : thread->frame_count; i-- > 0;) {
@@ -171,6 +177,17 @@ static size_t find_pusher(const struct placing *placing, const struct perl_frame
             return i;
         if (frame->entry != PERL_ENTRY_TRAPPED && perl_frame_is_loop(thread, i))
             break;
+    }
+    return is_last_call ? placing->starting_call : PERL_NO_FRAME;
+}
+
+/* A call from C that has pushed its context and not yet started its loop, if there is one. */
+static size_t find_starting_call(const struct placing *placing)
+{
+    const struct perl_thread *thread = placing->thread;
+    for (size_t i = 0; i < thread->frame_count && !perl_frame_is_loop(thread, i); i++) {
+        if (is_call_from_c(thread, i))
+            return i;
     }
     return PERL_NO_FRAME;
 }
@@ -195,10 +212,11 @@ static void set_anchors(const struct placing *placing, const struct perl_alignme
     for (size_t i = first_frame; i < stack->count; i++) {
         struct perl_frame *frame = &stack->frames[i];
         if (frame->entry != PERL_ENTRY_NONE) {
+            const bool is_last_call = i + 1 == stack->count && frame->skip_cost == PERL_SKIP_EARLY;
             if (boundary->loop)
                 anchor = further_in(anchor, boundary->loop->frame);
             else if (frame->skip_cost != PERL_SKIP_EXPECTED)
-                anchor = further_in(anchor, find_pusher(placing, frame, anchor));
+                anchor = further_in(anchor, find_pusher(placing, frame, anchor, is_last_call));
             boundary++;
         }
         if (frame->jmpenv)
@@ -250,6 +268,11 @@ void perl_place(const struct perl_thread *thread, const struct perl_interpreter 
         stack->frames[i].anchor = PERL_NO_FRAME;
     if (stack->damaged)
         return;
+
+    struct perl_frame *top = &stack->frames[stack->count - 1];
+    placing.starting_call = find_starting_call(&placing);
+    if (placing.starting_call != PERL_NO_FRAME && top->skip_cost == PERL_SKIP_NEVER)
+        top->skip_cost = PERL_SKIP_EARLY;
 
     struct perl_alignment alignment = {0};
     list_loops(&placing, &alignment);

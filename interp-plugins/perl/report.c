@@ -102,6 +102,15 @@ static struct pps_frame *add_frame(struct reporter *reporter, size_t anchor)
     return frame;
 }
 
+/* Old releases pop a sub's context before they go back to its caller's statement. */
+static bool may_have_stale_line(const struct perl_thread *thread)
+{
+    enum { FIRST_TO_POP_LAST = 24 };
+    return thread->perl->layout.minor < FIRST_TO_POP_LAST &&
+           (perl_frame_runs_op(thread, 0, PERL_OP_RETURN) ||
+            perl_frame_runs_op(thread, 0, PERL_OP_LEAVESUB));
+}
+
 static void report_frame(struct reporter *reporter, struct source *source,
                          const struct perl_frame *frame)
 {
@@ -122,7 +131,8 @@ static void report_frame(struct reporter *reporter, struct source *source,
         const char *op =
             perl_op_name(perl, perl_variable(perl, source->interpreter->address, PERL_OP));
         reported->detail = op ? op : reported->detail;
-        reported->flags |= source->stack.unsettled ? PPS_FRAME_APPROXIMATE : 0;
+        if (source->stack.unsettled || may_have_stale_line(thread))
+            reported->flags |= PPS_FRAME_APPROXIMATE;
         source->started = true;
     }
     if (!thread->running) {
@@ -172,15 +182,13 @@ static bool is_whole(const struct perl *perl, const struct perl_stack *stack)
     return !stack->damaged;
 }
 
-/* Nothing in an eval's context shows that it is complete, so go by where the thread was caught. */
-static bool may_be_entering_eval(const struct perl_thread *thread, const struct perl_stack *stack)
+static bool may_be_entering_eval(const struct perl_thread *thread)
 {
     enum { PUSHING_DEPTH = 4 };
     const struct perl *perl = thread->perl;
-    if (!stack->top_is_eval)
-        return false;
     for (size_t i = 0; i < PUSHING_DEPTH && i < thread->frame_count; i++) {
-        if (!thread->native[i].is_perls || perl_frame_is_loop(thread, i))
+        if (!thread->native[i].is_perls || thread->native[i].jmpenv ||
+            perl_frame_is_loop(thread, i))
             break;
         if (perl_frame_runs(thread, i, perl->function.call_sv) ||
             perl_frame_runs_op(thread, i, PERL_OP_ENTERTRY) ||
@@ -196,10 +204,9 @@ static bool prepare(const struct perl_thread *thread, struct source *source)
     const struct perl *perl = thread->perl;
     struct pps_host *host = perl->host;
     struct perl_stack *stack = &source->stack;
-    perl_stack_read(perl, source->interpreter, stack);
+    perl_stack_read(perl, source->interpreter, may_be_entering_eval(thread), stack);
     perl_place(thread, source->interpreter, stack);
 
-    stack->unsettled |= may_be_entering_eval(thread, stack);
     const bool whole = is_whole(perl, stack);
     const bool placed = stack->count == 1 || !thread->host_thread->complete ||
                         stack->frames[stack->count - 1].anchor != PERL_NO_FRAME;

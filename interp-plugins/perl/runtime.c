@@ -33,6 +33,7 @@ static const char *const known_op_names[PERL_OP_KNOWN] = {
     [PERL_OP_DBSTATE] = "dbstate",     [PERL_OP_SCOPE] = "scope",
     [PERL_OP_LEAVE] = "leave",         [PERL_OP_ENTERSUB] = "entersub",
     [PERL_OP_ENTEREVAL] = "entereval", [PERL_OP_ENTERTRY] = "entertry",
+    [PERL_OP_LEAVESUB] = "leavesub",   [PERL_OP_RETURN] = "return",
     [PERL_OP_GOTO] = "goto",
 };
 

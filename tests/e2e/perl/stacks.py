@@ -2,7 +2,7 @@
 
 from harness.tool import frames_of
 
-LOOPS = ("Perl_runops_standard", "Perl_runops_debug")
+LOOPS = ("Perl_runops_standard", "Perl_runops_debug", "profiling_loop")
 LANDMARKS = {
     "Perl_call_sv", "Perl_eval_sv", "Perl_amagic_call", "Perl_pp_sort", "Perl_regexec_flags",
     "perl_parse", "perl_run", "perl_destruct",

@@ -79,6 +79,14 @@ def test_values_in_a_core(perl, build):
     check(build, locals_by_frame(target.operand("kernel")))
 
 
+@pytest.mark.parametrize("scenario", ["require_file", "do_file"])
+@pytest.mark.parametrize("build", builds.parameters([builds.SYSTEM, builds.OLDEST, builds.LATEST]))
+def test_file_being_loaded_has_its_own_variables(perl, build, scenario):
+    target = perl(build, "scenarios.pl", scenario)
+    reports(target, 1)
+    assert locals_by_frame(target.pid)[1] == {"$loading": '"module"'}
+
+
 def test_freed_argument(start):
     target = start(builds.SYSTEM_PERL, "-e", r"""
         sub loses_argument { syswrite STDOUT, "{}\n"; undef @doomed; sleep }

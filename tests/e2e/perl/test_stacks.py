@@ -41,6 +41,7 @@ SCENARIOS = {
     "eval_block": Scenario("park stop (eval) *"),
     "eval_string": Scenario("park stop (eval) *"),
     "require_file": Scenario("park (eval) *"),
+    "do_file": Scenario("park (eval) *"),
     "use_module": Scenario("park (eval) BEGIN (eval) | <call_sv> (eval) *"),
     "try_block": Scenario("park stop (eval) *", since=34),
     "defer_block": Scenario("park stop | (eval) *", since=36),
@@ -167,6 +168,14 @@ def test_core(perl, build, source):
     target = perl(build, "scenarios.pl", "everything")
     report = reports(target, 1)["everything"]
     check("everything", report, snapshot(target.operand(source)))
+
+
+@pytest.mark.parametrize("build", builds.parameters([builds.SYSTEM, builds.OLDEST, builds.LATEST]))
+def test_run_loop_of_a_profiler(perl, build):
+    target = perl(build, "scenarios.pl", "own_loop")
+    reports(target, 1)
+    assert shape(snapshot(target.pid)["threads"][0]) == (
+        f"park stop FETCH | <call_sv> tied_scalar | <call_sv> [call] own_loop {MAIN}")
 
 
 def test_thousands_of_nested_callbacks(perl):

@@ -90,6 +90,19 @@ def test_shared_variables_show_the_shared_value(perl):
     assert values["$seen"] == "{jobs => 3}"
 
 
+@pytest.mark.parametrize("call, what, timed", [
+    ("limit = 1; $queue->enqueue(1) while 1", "room in a Thread::Queue", False),
+    ("dequeue_timed(86400)", "an item in a Thread::Queue", True),
+])
+def test_other_waits_of_a_queue(start, call, what, timed):
+    target = start(builds.SYSTEM_PERL, "-Mthreads", "-MThread::Queue", "-e",
+                   rf'my $queue = Thread::Queue->new; syswrite STDOUT, "{{}}\n"; $queue->{call}')
+    target.report()
+    target.wait_blocked()
+    wait = snapshot(target.pid)["threads"][0]["wait"]
+    assert (wait["kind"], wait["object"], wait.get("timed", False)) == ("queue", what, timed)
+
+
 def test_lock_left_behind_by_fork(perl):
     target = perl(builds.SYSTEM, "forked_lock.pl")
     child = reports(target, 1)["child"]["tid"]

@@ -1,3 +1,4 @@
 package Loaded;
+my $loading = 'module';
 main::park($main::scenario);
 1;

@@ -79,6 +79,22 @@ static void call_lost(pTHX_ CV *cv)
     abort();
 }
 
+int profiling_loop(pTHX)
+{
+    while ((PL_op = PL_op->op_ppaddr(aTHX)))
+        continue;
+    return 0;
+}
+
+/* As a profiler does. */
+static void replace_loop(pTHX_ CV *cv)
+{
+    dXSARGS;
+    PERL_UNUSED_VAR(items);
+    PL_runops = profiling_loop;
+    XSRETURN_EMPTY;
+}
+
 void install_callbacks(pTHX_ CV *cv)
 {
     CvXSUBANY(newXS("Callbacks::call", call, __FILE__)).any_i32 = 0;
@@ -89,6 +105,7 @@ void install_callbacks(pTHX_ CV *cv)
     newXS("Callbacks::block", block, __FILE__);
     newXS("Callbacks::damage", damage, __FILE__);
     newXS("Callbacks::call_lost", call_lost, __FILE__);
+    newXS("Callbacks::replace_loop", replace_loop, __FILE__);
     if (cv) {
         dXSARGS;
         PERL_UNUSED_VAR(items);

@@ -60,6 +60,7 @@ sub line_directive { eval qq(#line 700 "template.tt"\nstop(); 1) }
 sub eval_block { eval { stop(); 1 }; return }
 sub eval_string { eval "\n\nstop(); 1"; return }
 sub require_file { delete $INC{'Loaded.pm'}; require Loaded; return }
+sub do_file { do 'Loaded.pm'; return }
 sub use_module { delete $INC{'Loaded.pm'}; eval 'use Loaded; 1'; return }
 sub try_block { eval 'use feature "try"; no warnings; try { stop() } catch ($e) { } 1' }
 sub defer_block { eval 'use feature "defer"; no warnings; { defer { stop(); 1 } 1 } 1' }
@@ -115,6 +116,8 @@ sub multicall { Callbacks::multicall(\&handler); return }
 sub idle_block { 1 }
 sub multicall_between { Callbacks::multicall(\&idle_block, \&stop); return }
 sub list_util { require List::Util; List::Util::first(\&handler, 1); return }
+
+sub own_loop { Callbacks::replace_loop(); Callbacks::call(\&tied_scalar); return }
 
 sub xs_blocks {
     Account::report($scenario, __LINE__ + 1);
