@@ -23,11 +23,23 @@ add_project_arguments(
 
 public_includes = include_directories('include')
 plugin_install_dir = get_option('libdir') / 'pyperlstack'
-install_headers('include/pyperlstack/plugin.h', subdir: 'pyperlstack')
-install_man('man/pyperlstack.1', 'man/pyperlstack-json.5')
-install_data('data/pyperlstack.schema.json')
+is_static = get_option('static')
+if is_static
+  add_project_arguments('-DPPS_BUILT_IN', language: 'c')
+endif
 
-subdir('src')
 subdir('interp-plugins')
-subdir('tests/unit')
-subdir('tests/fuzz')
+subdir('src')
+subdir('data')
+install_man('man/pyperlstack.1', 'man/pyperlstack-json.5')
+if not is_static
+  install_man('man/pyperlstack-plugin.3')
+  install_headers('include/pyperlstack/plugin.h', subdir: 'pyperlstack')
+  import('pkgconfig').generate(
+    name: 'pyperlstack',
+    description: 'The interface for runtime plugins of pyperlstack',
+    variables: {'plugindir': '${prefix}' / plugin_install_dir},
+  )
+  subdir('tests/unit')
+  subdir('tests/fuzz')
+endif

@@ -7,6 +7,16 @@ subdir('perl')
 subdir('python')
 subdir('v8')
 
+built_in_plugins = []
+if is_static
+  sources = plugin_common_sources
+  foreach name, own_sources : plugin_sources
+    sources += own_sources
+  endforeach
+  built_in_plugins = static_library('plugins', sources, include_directories: plugin_includes)
+  subdir_done()
+endif
+
 plugins = []
 foreach name, sources : plugin_sources
   plugins += shared_module(

@@ -12,6 +12,11 @@ config = configuration_data()
 config.set_quoted('VERSION', meson.project_version())
 config.set_quoted('INSTALLED_PROGRAM_DIRECTORY', program_dir)
 config.set_quoted('PLUGINS_FROM_PROGRAM_DIRECTORY', plugins_from_program)
+plugin_list = ''
+foreach name : plugin_sources.keys()
+  plugin_list += ' X(' + name + ')'
+endforeach
+config.set('BUILT_IN_PLUGINS(X)', plugin_list)
 configure_file(output: 'config.h', configuration: config)
 
 # The flame graph's style sheet and script, as C strings.
@@ -23,8 +28,8 @@ endforeach
 configure_file(output: 'svg_page.h', configuration: svg_page)
 
 core_dependencies = [
-  dependency('libelf'),
-  dependency('libunwind-generic'),
+  dependency('libelf', static: is_static),
+  dependency('libunwind-generic', static: is_static),
   dependency('threads'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('dl', required: false),
@@ -32,7 +37,11 @@ core_dependencies = [
 ]
 # These are loaded on first use (base/library.h), so only their headers are needed here.
 foreach name : ['jansson', 'libdw', 'libdebuginfod', 'liblz4', 'liblzma', 'libzstd', 'zlib']
-  core_dependencies += dependency(name).partial_dependency(compile_args: true, includes: true)
+  if not is_static
+    core_dependencies += dependency(name).partial_dependency(compile_args: true, includes: true)
+  elif name != 'libdebuginfod'
+    core_dependencies += dependency(name, static: true)
+  endif
 endforeach
 
 core_sources = files(
@@ -144,4 +153,12 @@ core = declare_dependency(
   dependencies: core_dependencies,
 )
 
-pyperlstack = executable('pyperlstack', 'cli/main.c', dependencies: core, install: true)
+pyperlstack = executable(
+  'pyperlstack',
+  'cli/main.c',
+  dependencies: core,
+  # Whole, so that a name which a plugin defines too is an error.
+  link_whole: is_static ? [core_library, built_in_plugins] : [],
+  link_args: is_static ? ['-static'] : [],
+  install: true,
+)

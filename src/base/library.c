@@ -1,5 +1,7 @@
 #include "base/library.h"
 
+#ifndef PPS_BUILT_IN
+
 #include <dlfcn.h>
 
 bool library_bind(const char *soname, const char *const *names, void *functions,
@@ -18,3 +20,5 @@ bool library_bind(const char *soname, const char *const *names, void *functions,
     }
     return true;
 }
+
+#endif

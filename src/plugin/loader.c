@@ -37,6 +37,24 @@ static void admit(struct plugin_set *set, struct arena *arena, const struct pps_
         *ARRAY_ADD(arena, &set->plugins) = plugin;
 }
 
+#ifdef PPS_BUILT_IN
+
+#define DECLARE_PLUGIN(id) extern PPS_PLUGIN(id);
+BUILT_IN_PLUGINS(DECLARE_PLUGIN)
+
+struct plugin_set plugins_load(struct arena *arena, const string_array *directories)
+{
+    struct plugin_set set = {0};
+    ARRAY_EACH (directory, directories)
+        *ARRAY_ADD(arena, &set.problems) = arena_format(
+            arena, "--plugin-dir %s: a static executable cannot load plugins", *directory);
+#define ADMIT_PLUGIN(id) admit(&set, arena, &pps_plugin_##id, NULL);
+    BUILT_IN_PLUGINS(ADMIT_PLUGIN)
+    return set;
+}
+
+#else
+
 static int is_shared_object(const struct dirent *entry)
 {
     return same_text(strrchr(entry->d_name, '.'), ".so");
@@ -87,3 +105,5 @@ struct plugin_set plugins_load(struct arena *arena, const string_array *director
     load_installed(&set, arena);
     return set;
 }
+
+#endif

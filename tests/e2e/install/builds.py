@@ -3,12 +3,19 @@
 import contextlib
 import fcntl
 import os
+import re
+import shutil
 import subprocess
+from dataclasses import dataclass
+from pathlib import Path
 
-from harness.tool import BUILD, ROOT
+import pytest
+from harness.tool import BUILD, ROOT, run
 
 # These builds are about linking and installing, so they spend no time on optimising.
 QUICK = ["--buildtype=plain", "-Dwerror=true", "-Dunit_tests=disabled"]
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing root or user takes root")
 
 
 def call(*command, **options):
@@ -41,6 +48,34 @@ def build(directory, *options, source=ROOT, **environment):
     log += call("ninja", "-j1", "-C", directory)
     assert "warning:" not in log.lower(), log
     return log
+
+
+def options_in_help():
+    """Every spelling, such as -o and --output, with the name of its value or an empty one."""
+    lines = re.findall(r"^  (?:(-\w), |    )(--[\w-]+) ([A-Z]*)", run("--help").stdout, re.M)
+    return {name: value for *names, value in lines for name in names if name}
+
+
+@dataclass
+class Installation:
+    prefix: Path
+    destdir: Path = None
+
+    @property
+    def program(self):
+        return self.prefix / "bin" / "pyperlstack"
+
+    def environment(self):
+        """That in which pkg-config finds this installation and no other."""
+        (description,) = self.prefix.glob("**/pkgconfig/pyperlstack.pc")
+        return os.environ | {"PKG_CONFIG_LIBDIR": str(description.parent),
+                             "PKG_CONFIG_SYSROOT_DIR": str(self.destdir or "")}
+
+    def build_lua_example(self, directory, *goals):
+        shutil.copytree(ROOT / "examples" / "lua", directory, ignore=shutil.ignore_patterns("*.so"))
+        call("make", "CFLAGS=-O1 -Wall -Wextra -Werror", *goals, cwd=directory,
+             env=self.environment())
+        return directory
 
 
 def sysroot_file(path, sysroot, compiler, cpu):

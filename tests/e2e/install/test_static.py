@@ -1,0 +1,64 @@
+"""The static executable, alone in a root."""
+
+import os
+import shutil
+
+import pytest
+from harness.compiler import build
+from harness.tool import ROOT, run, snapshot
+from install.builds import QUICK, call, needs_root, shared_directory
+from install.job import JOBS, check_job, start_job
+
+pytestmark = [pytest.mark.matrix, needs_root]
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("root")
+    (root / "proc").mkdir()
+    with shared_directory("static") as directory:
+        log = call(ROOT / "tools" / "build-static", directory, *QUICK)
+        assert "warning" not in log.lower()
+        shutil.copy(log.splitlines()[-1], root)
+    return root
+
+
+def inside(root, *arguments, **options):
+    return run("--mount-proc", f"--root={root}", "/pyperlstack", *arguments, program="unshare",
+               **options)
+
+
+def test_it_has_the_plugins_inside_and_loads_no_others(root):
+    result = inside(root, "--list-plugins", "--plugin-dir", "/", status=1)
+    assert [line for line in result.stdout.splitlines() if line[0] != " "] == \
+        ["perl (built in)", "python (built in)", "v8 (built in)"]
+    assert "a static executable cannot load plugins" in result.stderr
+
+
+@pytest.mark.parametrize("kind", JOBS)
+def test_it_reads_a_process(root, start, kind):
+    target, account = start_job(start, kind)
+    (process,) = inside(root, "--json", target.pid).snapshots
+    check_job(process, kind, account)
+
+
+@pytest.mark.parametrize("compressor", ["gzip", "lz4", "xz", "zstd"])
+def test_it_reads_a_compressed_core(root, start, compressor):
+    target, account = start_job(start, "perl")
+    core = target.operand("kernel")
+    call("sh", "-c", f'{compressor} -1 <"$0" >"$1"', core, root / "core")
+    (process,) = inside(root, "--json", "--sysroot", f"/proc/{os.getpid()}/root", "/core",
+                        env={"PATH": os.environ["PATH"], "TMPDIR": "/"}).snapshots
+    (root / "core").unlink()
+    check_job(process, "perl", account)
+
+
+def test_it_reads_dwarf_and_demangles_like_the_usual_build(root, start):
+    target = start(build("install/sleeper.cc", "-g", compiler="c++"))
+    target.report()
+    target.wait_blocked()
+    (process,) = inside(root, "--json", "--source", target.pid).snapshots
+    frames = process["threads"][0]["frames"]
+    (frame,) = [frame for frame in frames if frame.get("function") == "space::wait(int)"]
+    assert frame["file"].endswith("sleeper.cc")
+    assert frames == snapshot(target.pid, "--source")["threads"][0]["frames"]
