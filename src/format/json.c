@@ -298,9 +298,9 @@ static void write_sampling(struct json_writer *json, const struct sampling *samp
     json_number(json, "samples", (int64_t)sampling->samples);
     json_number(json, "missed", (int64_t)sampling->missed);
     json_number(json, "failed", (int64_t)sampling->failed);
-    json_real(json, "rate", sampling->rate);
+    json_decimal(json, "rate", sampling->rate);
     if (sampling->samples > 1)
-        json_real(json, "achieved_rate", sampling_achieved_rate(sampling));
+        json_decimal(json, "achieved_rate", sampling_achieved_rate(sampling));
     json_number(json, "duration_us", (int64_t)sampling->duration_us);
     json_close(json, '}');
 }

@@ -59,7 +59,7 @@ void json_number(struct json_writer *json, const char *key, int64_t number)
     fprintf(json->stream, "%" PRId64, number);
 }
 
-void json_real(struct json_writer *json, const char *key, double number)
+void json_decimal(struct json_writer *json, const char *key, double number)
 {
     begin_value(json, key);
     fprintf(json->stream, "%g", number);

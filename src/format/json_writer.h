@@ -18,7 +18,7 @@ void json_close(struct json_writer *json, char bracket);
 /* Valid UTF-8; NULL writes nothing. */
 void json_text(struct json_writer *json, const char *key, const char *text);
 void json_number(struct json_writer *json, const char *key, int64_t number);
-void json_real(struct json_writer *json, const char *key, double number);
+void json_decimal(struct json_writer *json, const char *key, double number);
 void json_address(struct json_writer *json, const char *key, uint64_t address);
 void json_boolean(struct json_writer *json, const char *key, bool value);
 
