@@ -1,0 +1,52 @@
+#!/usr/bin/python3
+"""Takes many snapshots of a target that counts what it notices, then kills the tool many times."""
+
+import argparse
+import collections
+import json
+import subprocess
+import sys
+
+from measuring import row, table, targets
+
+from harness.tool import PROGRAM
+from safety.witness import HARMS, counts, harms, kill_tool_at_random, witness
+
+SNAPSHOTS_PER_RUN = 10
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--snapshots", type=int, default=10_000)
+    parser.add_argument("--kills", type=int, default=1000)
+    arguments = parser.parse_args()
+    warnings = collections.Counter()
+
+    def snapshots(target):
+        for _ in range(arguments.snapshots // SNAPSHOTS_PER_RUN):
+            lines = subprocess.run([PROGRAM, "--json", *[str(target.pid)] * SNAPSHOTS_PER_RUN],
+                                   capture_output=True).stdout.splitlines()
+            assert len(lines) == SNAPSHOTS_PER_RUN
+            for line in lines:
+                warnings.update(warning["code"] for warning in json.loads(line).get("warnings", ()))
+
+    table("Trial", *HARMS, "signals sent", "MB written")
+    harmed = False
+    for title, trial, is_promised in [
+        (f"{arguments.snapshots} snapshots", snapshots, True),
+        (f"{arguments.kills} kills of the tool",
+         lambda target: kill_tool_at_random(target, arguments.kills, seed=1), True),
+        (f"{arguments.kills} kills of its worker too",
+         lambda target: kill_tool_at_random(target, arguments.kills, 2, worker_too=True), False),
+    ]:
+        with targets() as start, witness(start) as target:
+            trial(target)
+            noticed, totals = harms(target), counts(target)
+        row(title, *noticed.values(), totals["signals_sent"], totals["bytes_written"] >> 20)
+        harmed |= is_promised and any(noticed.values())
+    print(f"\nWarnings in the snapshots: {dict(warnings)}")
+    return harmed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
