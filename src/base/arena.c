@@ -18,6 +18,7 @@ enum { RED_ZONE = 16 };
 enum { RED_ZONE = 0 };
 #endif
 
+#define USUAL_TEXT_SIZE 256
 #define FIRST_BLOCK_SIZE (8 * KIB)
 #define LARGEST_GROWTH (4 * MIB)
 #define LARGEST_ALLOCATION (SIZE_MAX / 4)
@@ -88,10 +89,13 @@ char *arena_string(struct arena *arena, const char *text)
 
 char *arena_vformat(struct arena *arena, const char *format, va_list arguments)
 {
+    char usual[USUAL_TEXT_SIZE];
     va_list again;
     va_copy(again, arguments);
-    const int length = vsnprintf(NULL, 0, format, again);
+    const int length = vsnprintf(usual, sizeof usual, format, again);
     va_end(again);
+    if (length >= 0 && (size_t)length < sizeof usual)
+        return arena_copy(arena, usual, (size_t)length);
 
     const size_t size = (size_t)MAX(length, 0) + 1;
     char *text = arena_allocate(arena, size);

@@ -1,8 +1,6 @@
 #include "base/table.h"
 
-enum { FIRST_BUCKET_COUNT = 32, HALF_WORD_BITS = 32 };
-
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+enum { FIRST_BUCKET_COUNT = 32 };
 
 struct table_entry {
     struct table_entry *next;
@@ -15,12 +13,6 @@ struct text_entry {
     const char *text;
     void *value;
 };
-
-uint64_t hash_mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * GOLDEN_RATIO;
-    return hash ^ (hash >> HALF_WORD_BITS);
-}
 
 uint64_t hash_bytes(const char *bytes, size_t size)
 {

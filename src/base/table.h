@@ -16,7 +16,13 @@ void **table_cell(struct table *table, struct arena *arena, uint64_t high, uint6
 void **table_text_cell(struct table *table, struct arena *arena, const char *text);
 void *table_get(const struct table *table, uint64_t high, uint64_t low);
 
-uint64_t hash_mix(uint64_t hash, uint64_t value);
+static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
+{
+    static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    hash = (hash ^ value) * golden_ratio;
+    return hash ^ (hash >> (sizeof hash * NBBY / 2));
+}
+
 uint64_t hash_bytes(const char *bytes, size_t size);
 uint64_t hash_text(const char *text);
 

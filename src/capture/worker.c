@@ -104,7 +104,7 @@ static void isolate(void)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     /* Ctrl-Z must not freeze a tracer, nor a kill of the job cut a hold short. */
-    setsid();
+    setpgid(0, 0);
     /* Nor a kill by name, as pkill does it. */
     prctl(PR_SET_NAME, "pps-worker");
     /* A signal that waits for the end of a hold. */

@@ -99,6 +99,8 @@ static void find_debug_file(const struct modules *modules, struct module *module
         build_id_store_fetch(modules, file->build_id, STORED_DEBUG_FILE, accept_debug_file,
                              &wanted);
     file->debug = wanted.found;
+    if (file->debug)
+        file->function_by_address = (struct table){0};
 }
 
 static struct elf_file *unpack_mini_debug(const struct elf_file *file)

@@ -108,12 +108,37 @@ static bool covers(const Elf64_Sym *symbol, const struct function_query *query)
            (symbol->st_value == query->address && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC);
 }
 
+/* The stretches of code that any query touches. It turns nearly every symbol away with one branch
+ * that the CPU can predict. */
+enum { STRETCH_SIZE = 4096, SIEVE_BITS = 1 << 16 };
+
+struct sieve {
+    unsigned char bits[SIEVE_BITS / NBBY];
+};
+
+static size_t stretch_of(uint64_t address)
+{
+    return address / STRETCH_SIZE % SIEVE_BITS;
+}
+
+static bool passes(const struct sieve *sieve, const Elf64_Sym *symbol)
+{
+    return (isset(sieve->bits, stretch_of(symbol->st_value)) |
+            isset(sieve->bits, stretch_of(symbol->st_value + symbol->st_size)) |
+            (symbol->st_size > STRETCH_SIZE)) != 0;
+}
+
 static void match_table(const struct symbol_table *table, const struct function_query *queries,
                         struct match *matches, size_t count)
 {
+    struct sieve sieve = {{0}};
+    for (size_t q = 0; q < count && table->count; q++) {
+        setbit(sieve.bits, stretch_of(queries[q].address));
+        setbit(sieve.bits, stretch_of(queries[q].function_start));
+    }
     for (size_t s = 0; s < table->count; s++) {
         const Elf64_Sym *symbol = &table->symbols[s];
-        if (!may_be_code(symbol))
+        if (!passes(&sieve, symbol) || !may_be_code(symbol))
             continue;
         for (size_t q = first_query_from(queries, count, symbol->st_value);
              q < count && covers(symbol, &queries[q]); q++) {

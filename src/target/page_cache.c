@@ -79,6 +79,11 @@ static const unsigned char *page_at(struct page_cache *cache, uint64_t address)
 
 bool page_cache_read(struct page_cache *cache, uint64_t address, void *buffer, size_t size)
 {
+    /* Most reads are of a word, which a constant size turns into one instruction. */
+    if (size == sizeof(uint64_t) && address % sizeof(uint64_t) == 0) {
+        const unsigned char *page = page_at(cache, address - address % CACHE_PAGE_SIZE);
+        return page && memcpy(buffer, page + address % CACHE_PAGE_SIZE, sizeof(uint64_t));
+    }
     if (!fits_within(address, size, UINT64_MAX))
         return false;
     if (size >= UNCACHED_READ_SIZE)
