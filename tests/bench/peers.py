@@ -12,6 +12,7 @@ import time
 from measuring import in_turn, peak_megabytes, peer, row, table, targets
 
 from harness import compiler
+from harness.target import asleep
 from harness.tool import PROGRAM, TARGETS
 from native.shapes import shape
 
@@ -20,13 +21,6 @@ sub down { my $n = shift; $n ? first { down($n - 1) } 1 : do { print "{}\\n"; sl
 NODE = """function down(n) { return n ? down(n - 1) + 1 : park(); }
 function park() { require('fs').writeSync(1, '{}\\n');
                   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); } down(10)"""
-
-
-def asleep(start, *command):
-    target = start(*command)
-    target.report()
-    target.wait_blocked(*target.tids())
-    return target
 
 
 def python(start, threads, depth=40):

@@ -9,7 +9,8 @@ import pytest
 
 from harness.schema import SCHEMA, VALIDATOR
 from harness.target import kernel_writes_cores_here
-from harness.tool import PROGRAM, ROOT, environment, run, snapshot
+from harness.tool import PROGRAM, ROOT, environment, snapshot
+from harness.tracing import traced
 from native.shapes import has_chain, program, shape
 from native.toy import toy_plugin
 
@@ -25,14 +26,12 @@ def test_hundreds_of_cores_share_their_symbol_tables(start, tmp_path):
     bad.unlink()
     bad.write_bytes(core.read_bytes()[:100])
 
-    trace = tmp_path / "trace"
-    result = run("-f", "-qq", "-y", "--seccomp-bpf", "-e", "trace=mmap", "-o", trace, PROGRAM,
-                 "--json", *names[:150], bad, *names[150:], program="strace", status=1,
-                 env=environment(ASAN_OPTIONS="detect_leaks=0"))
+    result, trace = traced("--json", *names[:150], bad, *names[150:], status=1,
+                           strace=["-y", "--seccomp-bpf", "-e", "trace=mmap"])
     assert [process["core_file"] for process in result.snapshots] == list(map(str, names))
     assert all(has_chain(process["threads"][0]) for process in result.snapshots)
     assert result.stderr.count("\n") == 1 and str(bad) in result.stderr
-    assert trace.read_text().count(f"<{program()}>") == 1
+    assert trace.count(f"<{program()}>") == 1
 
 
 def test_output_follows_the_schema(start):

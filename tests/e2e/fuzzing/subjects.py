@@ -1,5 +1,6 @@
 """The real processes whose cores get corrupted."""
 
+from harness.target import asleep
 from harness.tool import TARGETS
 
 SUBJECTS = {
@@ -10,7 +11,4 @@ SUBJECTS = {
 
 
 def core_of(start, *command):
-    target = start(*command)
-    target.report()
-    target.wait_blocked(*target.tids())
-    return target.kernel_core()
+    return asleep(start, *command).kernel_core()

@@ -8,25 +8,24 @@ import subprocess
 import pytest
 
 from fuzzing.subjects import SUBJECTS, core_of
-from harness.tool import BUILD, PATIENCE, PROGRAM, ROOT, environment, run
+from harness.tool import BUILD, PATIENCE, ROOT, environment, run
+from harness.tracing import traced
 
 EVERYTHING = ["--json", "--locals", "--tasks", "--max-frames=5000"]
 CHANGE_SIZE = 12
 
 
-def ranges_read(core, tmp_path):
-    trace = tmp_path / "trace"
-    run("-f", "-qq", "-s0", "-P", core, "-e", "trace=pread64", "-o", trace, PROGRAM, *EVERYTHING,
-        core, program="strace", env=environment(ASAN_OPTIONS="detect_leaks=0"))
+def ranges_read(core):
+    _, trace = traced(*EVERYTHING, core, strace=["-s0", "-P", core, "-e", "trace=pread64"])
     return [(int(offset), int(size))
-            for offset, size in re.findall(r", (\d+)\) += (\d+)$", trace.read_text(), re.MULTILINE)]
+            for offset, size in re.findall(r", (\d+)\) += (\d+)$", trace, re.MULTILINE)]
 
 
 @pytest.mark.parametrize("runtime", SUBJECTS)
-def test_corrupt_pages_that_a_snapshot_reads(start, tmp_path, runtime):
+def test_corrupt_pages_that_a_snapshot_reads(start, runtime):
     core = core_of(start, *SUBJECTS[runtime])
     (intact,) = run(*EVERYTHING, core).snapshots
-    words = [offset + skip for offset, size in ranges_read(core, tmp_path)
+    words = [offset + skip for offset, size in ranges_read(core)
              for skip in range(0, size - 7, 8)]
     generator = random.Random(runtime)
     changed = 0

@@ -137,3 +137,11 @@ class Target:
         self.process.stdout.close()
         for dump in ("gcore", "kernel-core"):
             (self.directory / f"{dump}.{self.pid}").unlink(missing_ok=True)
+
+
+def asleep(start, *command):
+    """A target that has reported once, and whose threads all sleep."""
+    target = start(*command)
+    target.report()
+    target.wait_blocked(*target.tids())
+    return target

@@ -18,7 +18,8 @@ def program(*flags, **options):
 def hung(start, *command, threads=1, **options):
     """A target once all its threads have announced themselves and fallen asleep."""
     target = start(*command, **options)
-    target.announced = [target.report()["tid"] for _ in range(threads)]
+    for _ in range(threads):
+        target.report()
     target.wait_blocked(*target.tids())
     return target
 

@@ -7,7 +7,8 @@ import pytest
 
 from harness.peers import eu_stack
 from harness.target import wait_until
-from harness.tool import PROGRAM, environment, functions_of, run, snapshot
+from harness.tool import PROGRAM, functions_of, run, snapshot
+from harness.tracing import traced
 from native.shapes import has_chain, program, shape
 from safety.witness import HARMS, counts, harms, kill_tool_at_random, witness
 
@@ -74,31 +75,24 @@ def test_job_stopped_process_stays_stopped(start, name, chain):
     wait_until(lambda: target.state() in "RS", "it runs again")
 
 
-def system_calls(tmp_path, *arguments, status=0):
-    trace = tmp_path / "trace"
-    run("-f", "-qq", "-o", trace, PROGRAM, *arguments, program="strace", status=status,
-        env=environment(ASAN_OPTIONS="detect_leaks=0"))
-    return trace.read_text()
-
-
-def test_only_running_threads_are_stopped_and_nothing_is_written(start, tmp_path):
+def test_only_running_threads_are_stopped_and_nothing_is_written(start):
     target = start(program(), "mixed")
     for _ in range(3):
         target.report()
     (spinner,) = [tid for tid in target.tids()[1:] if target.status(tid)["Name"] == "shapes"]
     target.wait_blocked(*set(target.tids()) - {spinner})
-    trace = system_calls(tmp_path, target.pid)
+    _, trace = traced(target.pid)
     assert re.findall(r"ptrace\((\w+), (\d+)", trace) == [
         (f"PTRACE_{call}", str(spinner)) for call in "SEIZE INTERRUPT GETREGSET DETACH".split()]
     assert re.findall(r'/mem", (\w+)', trace) == ["O_RDONLY"]
     assert not re.search(r"process_vm_writev|kill\(", trace)
 
 
-def test_no_stop_never_traces(start, tmp_path):
+def test_no_stop_never_traces(start):
     sleeper = shape(start, "plain")
     spinner = start(program(), "spin")
     spinner.report()
-    assert "ptrace(" not in system_calls(tmp_path, "-F", sleeper.pid, spinner.pid, status=1)
+    assert "ptrace(" not in traced("-F", sleeper.pid, spinner.pid, status=1)[1]
     assert has_chain(snapshot(sleeper.pid, "--no-stop")["threads"][0])
     (thread,) = snapshot(spinner.pid, "--no-stop", status=1)["threads"]
     assert not functions_of(thread) and "was not stopped" in thread["truncated"]

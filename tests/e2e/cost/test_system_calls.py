@@ -1,0 +1,64 @@
+"""Guards the speed by counting system calls, which a busy machine does not change."""
+
+import collections
+import re
+
+import pytest
+
+from harness.target import asleep
+from harness.tool import TARGETS
+from harness.tracing import traced
+from native.shapes import shape
+
+
+def python(start, threads=1, depth=40):
+    return asleep(start, "/usr/bin/python3", TARGETS / "bench" / "deep.py", threads, depth)
+
+
+def calls(*arguments):
+    """Counts those from the first look at the target on, less the allocator's."""
+    _, trace = traced(*arguments)
+    names = re.findall(r"^\d+ +(\w+)\(", trace[trace.index("socketpair("):], re.MULTILINE)
+    return collections.Counter(
+        name for name in names if name not in ("brk", "mmap", "munmap", "madvise", "write"))
+
+
+@pytest.mark.parametrize("command, budget", [
+    (["/usr/bin/python3", TARGETS / "bench" / "deep.py", 1, 40], 450),
+    (["/usr/bin/perl", "-e", r'syswrite STDOUT, "{}\n"; sleep'], 350),
+], ids=["python", "perl"])
+def test_one_thread(start, command, budget):
+    assert calls(asleep(start, *command).pid).total() <= budget
+
+
+def test_each_further_thread(start):
+    few, many = calls(python(start, 2).pid), calls(python(start, 102).pid)
+    assert many.total() - few.total() <= 100 * 22
+    assert "ptrace" not in many
+
+
+def test_depth_costs_pages_and_not_frames(start):
+    shallow, deep = (calls(shape(start, "recursion", depth).pid) for depth in (10, 10_010))
+    assert deep.total() - shallow.total() <= 20_000 // 100
+
+
+def test_mappings_cost_only_the_reading_of_their_list(start):
+    few, many = (calls(shape(start, "mappings", count).pid) for count in (10, 10_010))
+    assert many.total() - few.total() <= 10_000 // 50
+
+
+def test_a_further_snapshot_opens_no_file_again(start):
+    pid = python(start).pid
+    once, twice = calls(pid), calls(pid, pid)
+    assert twice["fstatfs"] == once["fstatfs"] > 0
+
+
+def test_a_core_costs_the_same_whatever_its_size(start):
+    small, large = (calls(shape(start, "memory", size).kernel_core()) for size in (1, 512))
+    assert large.total() <= small.total() + 5
+
+
+def test_a_plain_snapshot_loads_no_optional_library_and_writes_no_file(start):
+    _, trace = traced(python(start).pid, strace=["-e", "trace=%file"])
+    assert "libelf" in trace
+    assert not re.search(r"libdw|libdebuginfod|libzstd|liblz4|libjansson|O_WRONLY|O_RDWR", trace)
