@@ -92,6 +92,15 @@ void **table_text_cell(struct table *table, struct arena *arena, const char *tex
     }
 }
 
+bool table_add(struct table *table, struct arena *arena, uint64_t high, uint64_t low)
+{
+    void **cell = table_cell(table, arena, high, low);
+    const bool is_new = !*cell;
+    if (is_new)
+        *cell = cell;
+    return is_new;
+}
+
 void *table_get(const struct table *table, uint64_t high, uint64_t low)
 {
     const struct table_entry *entry = find(table, high, low);

@@ -14,6 +14,8 @@ struct table {
 void **table_cell(struct table *table, struct arena *arena, uint64_t high, uint64_t low);
 /* The same, keyed by the content of a string that outlives the table. */
 void **table_text_cell(struct table *table, struct arena *arena, const char *text);
+/* Uses the table as a set. False if the key was there already. */
+bool table_add(struct table *table, struct arena *arena, uint64_t high, uint64_t low);
 void *table_get(const struct table *table, uint64_t high, uint64_t low);
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)

@@ -13,13 +13,6 @@
 
 enum { DECIMAL = 10, FILESYSTEM_ID = 3, MOST_HABITS = 16384 };
 
-static int open_process(pid_t id)
-{
-    char path[sizeof "/proc/-2147483648"];
-    snprintf(path, sizeof path, "/proc/%d", id);
-    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-}
-
 static char *read_member_file(struct live *live, const char *name, size_t *size)
 {
     return file_read_all(&live->target.arena, live->process,
@@ -120,7 +113,7 @@ static void notice_tracer(struct live *live, const char *status)
 {
     const pid_t tracer = (pid_t)procfs_status_last_number(status, "TracerPid");
     live->cannot_stop = live->never_stop || tracer;
-    AUTO_CLOSE int process = tracer ? open_process(tracer) : -1;
+    AUTO_CLOSE int process = tracer ? procfs_open(tracer) : -1;
     struct procfs_stat stat;
     if (process >= 0 && procfs_read_stat(process, tracer, &stat))
         target_remark(&live->target, "traced", false,
@@ -227,7 +220,7 @@ static const struct target_backend backend = {
 struct target *live_open(pid_t id, bool never_stop, struct error *error)
 {
     AUTO_ARENA struct arena arena = {0};
-    AUTO_CLOSE int process = open_process(id);
+    AUTO_CLOSE int process = procfs_open(id);
     const char *status = process < 0 ? NULL : file_read_all(&arena, process, "status", NULL);
     if (!status) {
         if (errno != ENOENT && errno != ESRCH)
@@ -246,7 +239,7 @@ struct target *live_open(pid_t id, bool never_stop, struct error *error)
     struct live *live = allocate_or_die(sizeof *live);
     *live = (struct live){
         .target = {.backend = &backend, .is_live = true, .pid = pid, .root = -1},
-        .process = pid == id ? take_fd(&process) : open_process(pid),
+        .process = pid == id ? take_fd(&process) : procfs_open(pid),
         .memory = -1,
         .never_stop = never_stop,
     };

@@ -3,16 +3,25 @@
 #include "base/file.h"
 #include "target/cpu.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 
 enum {
     DECIMAL = 10,
     LINE_SIZE = 512,
+    PF_FORKNOEXEC = 0x00000040,
     PF_KTHREAD = 0x00200000,
     STAT_FLAGS_AFTER_STATE = 5, /* parent, group, session, terminal, foreground group, flags */
     SCHEDSTAT_TIMESLICES = 2,
 };
+
+int procfs_open(pid_t id)
+{
+    char path[sizeof "/proc/-2147483648"];
+    snprintf(path, sizeof path, "/proc/%d", id);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
 
 struct procfs_path procfs_thread_path(pid_t tid, const char *name)
 {
@@ -88,6 +97,7 @@ bool procfs_read_stat(int process, pid_t tid, struct procfs_stat *stat)
         .state = close[strlen(") ")],
         .parent = (pid_t)numbers[0],
         .is_kernel_thread = numbers[STAT_FLAGS_AFTER_STATE] & PF_KTHREAD,
+        .has_only_forked = numbers[STAT_FLAGS_AFTER_STATE] & PF_FORKNOEXEC,
     };
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
     return true;
@@ -174,19 +184,23 @@ bool procfs_read_effort(int process, pid_t tid, struct procfs_effort *effort)
     return status;
 }
 
-tid_array procfs_list_threads(struct arena *arena, int process)
+tid_array procfs_list_numbers(struct arena *arena, int parent, const char *path)
 {
     tid_array tids = {0};
-    AUTO_CLOSE int fd = openat(process, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct dirent64 entries[64];
     for (ssize_t size; fd >= 0 && (size = getdents64(fd, entries, sizeof entries)) > 0;) {
         for (ssize_t offset = 0; offset < size;) {
             const struct dirent64 *entry = (const void *)((const char *)entries + offset);
-            const long tid = strtol(entry->d_name, NULL, DECIMAL);
-            if (tid > 0)
-                *ARRAY_ADD(arena, &tids) = (pid_t)tid;
+            if (isdigit((unsigned char)entry->d_name[0]))
+                *ARRAY_ADD(arena, &tids) = (pid_t)strtol(entry->d_name, NULL, DECIMAL);
             offset += entry->d_reclen;
         }
     }
     return tids;
+}
+
+tid_array procfs_list_threads(struct arena *arena, int process)
+{
+    return procfs_list_numbers(arena, process, "task");
 }

@@ -8,6 +8,9 @@ struct procfs_path {
     char text[sizeof "task/-2147483648/" + 64];
 };
 
+/* A descriptor of /proc/ID, or -1. */
+int procfs_open(pid_t id);
+
 /* "task/TID/NAME" */
 struct procfs_path procfs_thread_path(pid_t tid, const char *name);
 
@@ -25,6 +28,7 @@ struct procfs_stat {
     char state;
     pid_t parent;
     bool is_kernel_thread;
+    bool has_only_forked; /* it has not called exec */
 };
 
 bool procfs_read_stat(int process, pid_t tid, struct procfs_stat *stat);
@@ -49,6 +53,8 @@ struct procfs_effort {
 bool procfs_read_effort(int process, pid_t tid, struct procfs_effort *effort);
 
 typedef ARRAY(pid_t) tid_array;
+/* The entries of a directory whose names are numbers. */
+tid_array procfs_list_numbers(struct arena *arena, int parent, const char *path);
 tid_array procfs_list_threads(struct arena *arena, int process);
 
 #endif
