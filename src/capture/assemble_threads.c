@@ -108,8 +108,13 @@ void assemble_threads(struct assembly *assembly)
     struct snapshot *snapshot = assembly->snapshot;
     ARRAY_RESERVE(assembly->arena, &snapshot->threads, findings->threads.count);
     ARRAY_EACH (found, &findings->threads) {
-        if ((*found)->public.selected && !(*found)->source->gone)
-            *ARRAY_ADD(assembly->arena, &snapshot->threads) = convert_thread(assembly, *found);
+        if ((*found)->source->gone)
+            continue;
+        const struct thread thread = convert_thread(assembly, *found);
+        if ((*found)->public.selected)
+            *ARRAY_ADD(assembly->arena, &snapshot->threads) = thread;
+        else
+            *ARRAY_ADD(assembly->arena, &snapshot->unselected) = thread;
     }
     ARRAY_RESERVE(assembly->arena, &snapshot->tasks, findings->tasks.count);
     ARRAY_EACH (found, &findings->tasks)

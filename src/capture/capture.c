@@ -3,6 +3,7 @@
 #include "capture/assemble.h"
 #include "capture/native_frames.h"
 #include "capture/watchdog.h"
+#include "explain/calls.h"
 #include "target/cpu.h"
 #include "target/kernel_stack.h"
 
@@ -102,14 +103,14 @@ static void unwind_sleepers(struct capture *capture)
     }
 }
 
-static void publish(struct thread_findings *thread)
+static void publish(struct target *target, struct thread_findings *thread)
 {
     const struct target_thread *source = thread->source;
     struct pps_thread *public = &thread->public;
     public->tid = source->tid;
     public->inner_tid = source->inner_tid;
     public->thread_pointer = source->thread_pointer;
-    public->syscall = source->syscall;
+    public->syscall = call_number(target, source);
     memcpy(public->syscall_arguments, source->syscall_arguments, sizeof public->syscall_arguments);
     public->frames = thread->native.frames.items;
     public->frame_count = thread->native.frames.count;
@@ -129,9 +130,16 @@ static void while_held(void *context)
         if (!(*thread)->unwound)
             unwind_thread(capture, *thread);
         cpu_infer_syscall((*thread)->source, read_code, &capture->modules);
-        publish(*thread);
+        publish(capture->target, *thread);
     }
+    if (capture->explainer)
+        explain_observe(capture->explainer, &capture->modules);
     plugin_host_walk(&capture->plugins);
+}
+
+static nanoseconds share_of_timeout(const struct capture *capture)
+{
+    return MAX(capture->options->timeout / HOLD_SHARE_OF_TIMEOUT, SHORTEST_HOLD_LIMIT);
 }
 
 static bool hold(struct capture *capture, struct error *error)
@@ -139,10 +147,8 @@ static bool hold(struct capture *capture, struct error *error)
     struct vital_signs *signs = watchdog_signs();
     struct target *target = capture->target;
     const nanoseconds overall = signs->deadline;
-    const nanoseconds limit =
-        MAX(capture->options->timeout / HOLD_SHARE_OF_TIMEOUT, SHORTEST_HOLD_LIMIT);
     if (target->is_live)
-        watchdog_set(MIN(overall, clock_now() + limit));
+        watchdog_set(MIN(overall, clock_now() + share_of_timeout(capture)));
     signs->holding = target->is_live;
     give_plugins_time(capture);
     const bool held = target->backend->hold(target, while_held, capture, error);
@@ -197,6 +203,18 @@ static bool is_worth_retrying(const struct capture *capture, int number)
     return capture->findings.may_retry && (spoilt || !any_alive);
 }
 
+/* The search of other processes is told to give up well before the watchdog would end it. */
+static void explain(struct capture *capture, struct snapshot *snapshot, struct arena *arena)
+{
+    struct vital_signs *signs = watchdog_signs();
+    const nanoseconds now = clock_now();
+    const nanoseconds limit = MIN(signs->deadline - now, share_of_timeout(capture));
+    watchdog_set(now + limit);
+    signs->explaining = true;
+    explain_waits(capture->explainer, snapshot, arena, now + limit / 2);
+    signs->explaining = false;
+}
+
 struct snapshot *capture_take(struct capture *capture, const struct thread_selection *selection,
                               struct arena *arena, struct error *error)
 {
@@ -214,5 +232,8 @@ struct snapshot *capture_take(struct capture *capture, const struct thread_selec
     native_frames_prepare(capture);
     give_plugins_time(capture);
     plugin_host_finish(&capture->plugins);
-    return assemble(capture, arena, error);
+    struct snapshot *snapshot = assemble(capture, arena, error);
+    if (snapshot && capture->explainer)
+        explain(capture, snapshot, arena);
+    return snapshot;
 }

@@ -3,6 +3,7 @@
 #define CAPTURE_CAPTURE_H
 
 #include "capture/request.h"
+#include "explain/explain.h"
 #include "plugin/host.h"
 
 /* What is kept from one snapshot of a target to the next. */
@@ -14,6 +15,7 @@ struct capture {
     struct unwinder *unwinder;
     struct findings findings;
     struct thread_selection selection;
+    struct explainer *explainer; /* NULL leaves waits to the plugins alone */
     nanoseconds longest_pause;
 };
 

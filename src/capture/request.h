@@ -33,6 +33,7 @@ struct capture_request {
     pid_t id;    /* of a process or a thread; 0 for a core */
     int core_fd; /* an uncompressed core that can seek */
     struct thread_selection selection;
+    bool skips_waits; /* leaves system calls undecoded */
 };
 
 static inline bool range_holds(const struct thread_range *range, pid_t tid, pid_t inner_tid)

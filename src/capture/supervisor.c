@@ -161,6 +161,12 @@ static bool exclude_culprit(struct supervisor *supervisor, const char *fate)
                         "reading debug information %s, so none was used", fate);
         return true;
     }
+    if (signs->explaining && !exclusions->waits) {
+        exclusions->waits = true;
+        snapshot_remark(&supervisor->mishaps, &supervisor->arena, "waits-failed",
+                        "looking into its system calls %s, so they are not decoded", fate);
+        return true;
+    }
     return false;
 }
 

@@ -12,6 +12,7 @@ struct vital_signs {
     _Atomic int running_plugin;
     _Atomic bool reading_debug_files;
     _Atomic bool holding;
+    _Atomic bool explaining;
 };
 
 void watchdog_start(struct vital_signs *signs);

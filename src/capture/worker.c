@@ -54,6 +54,7 @@ bool turn_await(int socket, int *fd)
 struct worker {
     struct capture_options options;
     struct elf_cache files;
+    struct explainer explainer;
     struct capture *capture; /* of the last target, in case the next request is for it again */
     pid_t captured_id;
 };
@@ -92,6 +93,8 @@ static struct snapshot *serve(struct worker *worker, struct mailbox *mailbox, in
     struct thread_selection *selection = &mailbox->request.selection;
     if (id && id != worker->capture->target->pid && !selection->count)
         selection->ranges[selection->count++] = (struct thread_range){id, id};
+    const bool skips_waits = mailbox->request.skips_waits || mailbox->exclusions.waits;
+    worker->capture->explainer = skips_waits ? NULL : &worker->explainer;
     return capture_take(worker->capture, selection, &mailbox->arena, &mailbox->error);
 }
 

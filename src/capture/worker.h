@@ -13,6 +13,7 @@
 struct exclusions {
     uint64_t plugins;
     bool debug_files;
+    bool waits;
 };
 
 /* Shared memory, at the same address in both processes. They take turns, passing a byte over a

@@ -6,20 +6,29 @@
 #include "cli/report.h"
 #include "cli/sample.h"
 #include "cli/saved.h"
+#include "cli/targets.h"
+#include "explain/deadlocks.h"
 #include "input/scratch.h"
 
 struct run {
     const struct options *options;
     struct supervisor *supervisor;
     struct report report;
+
+    /* Processes are reported once the last has been taken, since a deadlock can span them. */
+    struct arena *arena;
+    ARRAY(struct snapshot *) held;
+    string_array held_subjects;
 };
 
 static bool inspect_process(struct run *run, const struct operand *operand, struct error *error)
 {
     const struct capture_request request = {.id = operand->id, .selection = operand->selection};
-    const struct snapshot *snapshot = supervisor_take(run->supervisor, &request, error);
-    if (snapshot)
-        report_snapshot(&run->report, operand->text, snapshot);
+    struct snapshot *snapshot = supervisor_take(run->supervisor, &request, error);
+    if (snapshot) {
+        *ARRAY_ADD(run->arena, &run->held) = snapshot;
+        *ARRAY_ADD(run->arena, &run->held_subjects) = operand->text;
+    }
     return snapshot;
 }
 
@@ -43,6 +52,7 @@ static bool inspect_core(struct run *run, const struct operand *operand, struct 
     snapshot->core_file = utf8_repair(arena, operand->path);
     if (*input->damage.message)
         snapshot_remark(&snapshot->warnings, arena, "input-damaged", "%s", input->damage.message);
+    deadlocks_find(&snapshot, 1, arena);
     report_snapshot(&run->report, operand->text, snapshot);
     return true;
 }
@@ -57,37 +67,51 @@ static bool inspect_file(struct run *run, const struct operand *operand, struct 
     return inspect_core(run, operand, &input, error);
 }
 
-static void inspect_each(struct run *run, struct arena *arena)
+static void inspect_target(struct run *run, const struct listed_target *target)
+{
+    struct error error;
+    struct operand operand;
+    const bool done = operand_parse(&operand, run->arena, target->text, &error) &&
+                      (operand.id ? inspect_process : inspect_file)(run, &operand, &error);
+    if (!done && target_is_missed(target))
+        report_failure(&run->report, target->text, error.message);
+}
+
+/* All processes are taken first, close together in time, and then reported in their turn. */
+static void inspect_each(struct run *run, const target_list *targets)
 {
     run->supervisor = supervisor_create(&run->options->capture);
-    ARRAY_EACH (text, &run->options->operands) {
-        struct error error;
-        struct operand operand;
-        if (!operand_parse(&operand, arena, *text, &error) ||
-            !(operand.id ? inspect_process : inspect_file)(run, &operand, &error))
-            report_failure(&run->report, *text, error.message);
-        supervisor_drop_snapshots(run->supervisor);
+    ARRAY_EACH (target, targets) {
+        if (target->id)
+            inspect_target(run, target);
+    }
+    deadlocks_find(run->held.items, run->held.count, supervisor_arena(run->supervisor));
+
+    size_t next = 0;
+    ARRAY_EACH (target, targets) {
+        if (!target->id)
+            inspect_target(run, target);
+        else if (next < run->held.count && run->held_subjects.items[next] == target->text)
+            report_snapshot(&run->report, target->text, run->held.items[next++]);
+        if (next == run->held.count)
+            supervisor_drop_snapshots(run->supervisor);
         if (!report_is_writable(&run->report))
             break;
     }
     supervisor_destroy(run->supervisor);
 }
 
-/* Checks them all, and keeps those that are to be sampled. */
-static bool check_operands(operand_array *sampled, const struct options *options,
-                           struct arena *arena, struct error *error)
+static bool list_sampled(operand_array *sampled, const target_list *targets, struct arena *arena,
+                         struct error *error)
 {
-    ARRAY_EACH (text, &options->operands) {
-        struct operand operand;
-        if (!operand_parse(&operand, arena, *text, error))
-            return false;
-        if (options->samples && !operand.id)
+    ARRAY_EACH (target, targets) {
+        if (!target->id)
             return FAIL(error,
                         "only a process can be sampled, and %s is a file; --group counts the "
                         "stacks in files",
-                        *text);
-        if (options->samples)
-            *ARRAY_ADD(arena, sampled) = operand;
+                        target->text);
+        if (!operand_parse(ARRAY_ADD(arena, sampled), arena, target->text, error))
+            return false;
     }
     return true;
 }
@@ -96,11 +120,13 @@ enum exit_status inspect_targets(const struct options *options, struct arena *ar
 {
     struct error error;
     operand_array sampled = {0};
-    if (!check_operands(&sampled, options, arena, &error)) {
+    target_list targets;
+    if (!targets_list(&targets, options, arena, &error) ||
+        (options->samples && !list_sampled(&sampled, &targets, arena, &error))) {
         complain(NULL, error.message);
         return EXIT_USAGE;
     }
-    struct run run = {.options = options};
+    struct run run = {.options = options, .arena = arena};
     if (!report_open(&run.report, options, arena, &error)) {
         complain(NULL, error.message);
         return EXIT_NOTHING;
@@ -108,6 +134,6 @@ enum exit_status inspect_targets(const struct options *options, struct arena *ar
     if (options->samples)
         sample_targets(&run.report, &sampled);
     else
-        inspect_each(&run, arena);
+        inspect_each(&run, &targets);
     return report_close(&run.report);
 }

@@ -46,6 +46,7 @@ static const struct option_spec {
     {'s', "source", NULL, "native lines and inlined calls; source text of scripts"},
     {'k', "kernel", NULL, "kernel frames of blocked threads"},
     {OPTION_TASKS, "tasks", NULL, "suspended asyncio tasks and greenlets"},
+    {'t', "tree", NULL, "all descendants too, and deadlocks among them"},
     {OPTION_THREAD, "thread", "PATTERN", "only threads whose name matches the glob"},
 
     {0, NULL, NULL, "Many stacks"},
@@ -190,6 +191,8 @@ static bool apply(struct options *options, struct arena *arena, const struct giv
         return capture->source = capture->search.fetch_debug_files = true;
     case 'k':
         return capture->kernel = true;
+    case 't':
+        return options->tree = true;
     case OPTION_TASKS:
         return capture->tasks = true;
     case OPTION_THREAD:

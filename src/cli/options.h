@@ -18,6 +18,7 @@ struct options {
     enum output_format format;
     enum frame_view view;
     string_array thread_patterns;
+    bool tree;
     bool group;
     size_t samples; /* 0 for a plain snapshot */
     double rate;

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "capture/supervisor.h"
 #include "cli/selection.h"
+#include "explain/deadlocks.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -67,6 +68,8 @@ static void take_sample(struct sampler *sampler, struct subject *subject, nanose
     struct attendance *attendance = &subject->attendance;
     struct error error;
     supervisor_drop_snapshots(subject->supervisor);
+    /* Only the waits of the last sample are shown. */
+    subject->request.skips_waits = attendance->samples + 1 < sampler->options->samples;
     subject->last = supervisor_take(subject->supervisor, &subject->request, &error);
     attendance_record(attendance, time, subject->last);
     if (subject->last) {
@@ -156,6 +159,16 @@ static void report_subject(struct sampler *sampler, struct subject *subject)
     report_snapshot(sampler->report, subject->name, result);
 }
 
+static void find_deadlocks(struct sampler *sampler)
+{
+    ARRAY(struct snapshot *) latest = {0};
+    ARRAY_EACH (subject, &sampler->subjects) {
+        if ((*subject)->last)
+            *ARRAY_ADD(&sampler->arena, &latest) = (*subject)->last;
+    }
+    deadlocks_find(latest.items, latest.count, &sampler->arena);
+}
+
 void sample_targets(struct report *report, const operand_array *operands)
 {
     struct sampler sampler = {
@@ -170,6 +183,7 @@ void sample_targets(struct report *report, const operand_array *operands)
         add_subject(&sampler, operand->text,
                     &(struct capture_request){.id = operand->id, .selection = operand->selection});
     take_samples(&sampler);
+    find_deadlocks(&sampler);
     ARRAY_EACH (subject, &sampler.subjects) {
         report_subject(&sampler, *subject);
         let_go(*subject);

@@ -2,7 +2,9 @@
 
 #include "base/table.h"
 #include "format/text_frames.h"
+#include "format/text_hangs.h"
 #include "format/text_samples.h"
+#include "format/text_waits.h"
 
 #include <inttypes.h>
 
@@ -39,20 +41,6 @@ static void print_signal(const struct pen *pen, const struct fatal_signal *signa
     if (signal->has_sender)
         pen_format(pen, INK_PLAIN, ", sent by process %d (uid %u)", signal->sender_pid,
                    signal->sender_uid);
-    pen_newline(pen);
-}
-
-void text_print_activity(const struct pen *pen, const struct snapshot *snapshot,
-                         const struct thread *thread)
-{
-    (void)snapshot;
-    if (thread->state)
-        pen_format(pen, INK_PLAIN, ": %s", thread->state);
-    if (thread->wait && thread->wait->object)
-        pen_format(pen, INK_PLAIN, "%s waits for %s", thread->state ? "," : ":",
-                   thread->wait->object);
-    ARRAY_EACH (flag, &thread->flags)
-        pen_format(pen, INK_DOUBT, " [%s]", *flag);
     pen_newline(pen);
 }
 
@@ -110,6 +98,7 @@ void text_print_conclusions(const struct pen *pen, const struct snapshot *snapsh
 {
     if (snapshot->signal.name)
         print_signal(pen, &snapshot->signal);
+    text_print_hangs(pen, snapshot);
 }
 
 void text_print_notes(const struct pen *pen, const remark_array *notes)

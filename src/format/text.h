@@ -9,8 +9,5 @@ void text_print_snapshot(const struct pen *pen, const struct snapshot *snapshot)
 bool text_has_conclusions(const struct snapshot *snapshot);
 void text_print_conclusions(const struct pen *pen, const struct snapshot *snapshot);
 void text_print_notes(const struct pen *pen, const remark_array *notes);
-/* The rest of a thread's heading, from the colon on. */
-void text_print_activity(const struct pen *pen, const struct snapshot *snapshot,
-                         const struct thread *thread);
 
 #endif

@@ -3,6 +3,7 @@
 #include "format/text.h"
 #include "format/text_frames.h"
 #include "format/text_samples.h"
+#include "format/text_waits.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,11 @@
+/* From the waits in snapshots to the deadlocks among them. */
+#ifndef EXPLAIN_DEADLOCKS_H
+#define EXPLAIN_DEADLOCKS_H
+
+#include "snapshot/snapshot.h"
+
+/* Takes fresh snapshots of all the live targets of a run, or that of one core, and gives each the
+ * deadlocks that its threads are in. What it adds to them comes from the arena. */
+void deadlocks_find(struct snapshot *const *snapshots, size_t count, struct arena *arena);
+
+#endif

@@ -1,0 +1,29 @@
+/* What each thread of a target waits for, and who can end the wait. This runs in the worker. */
+#ifndef EXPLAIN_EXPLAIN_H
+#define EXPLAIN_EXPLAIN_H
+
+#include "explain/census.h"
+#include "explain/futexes.h"
+#include "explain/sockets.h"
+#include "snapshot/snapshot.h"
+
+/* Serves all the targets of a run. A zeroed one is ready for use. */
+struct explainer {
+    struct census census;
+    struct sockets sockets;
+
+    /* About the last hold. */
+    struct arena arena;
+    struct futex_reader futexes;
+    struct table sightings;
+};
+
+/* While the target is held: reads who owns the locks, since that changes once it runs again. */
+void explain_observe(struct explainer *explainer, const struct modules *modules);
+
+/* After its release: completes the waits that plugins have reported, and adds all others. Any
+ * search of other processes ends at the deadline. */
+void explain_waits(struct explainer *explainer, struct snapshot *snapshot, struct arena *arena,
+                   nanoseconds deadline);
+
+#endif
