@@ -4,6 +4,7 @@ if not cmocka.found()
 endif
 
 subdir('core')
+subdir('explain')
 
 # Each folder adds programs as 'test_name': files(the test, the sources that it tests).
 plugin_unit_tests = {}

@@ -1,0 +1,3 @@
+foreach name : ['test_deadlocks', 'test_graph']
+  executable(name, name + '.c', dependencies: [core, cmocka])
+endforeach
