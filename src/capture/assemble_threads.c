@@ -4,10 +4,15 @@
 #include "capture/native_frames.h"
 #include "capture/script_frames.h"
 
-static const char *limit_reason(struct assembly *assembly)
+/* Cuts the frames to the limit, and says so if that or the walk has lost any. */
+static const char *apply_limit(struct assembly *assembly, frame_array *frames, bool walk_was_cut)
 {
+    const size_t limit = assembly->capture->options->max_frames;
+    if (frames->count <= limit && !walk_was_cut)
+        return NULL;
+    frames->count = MIN(frames->count, limit);
     return arena_format(assembly->arena, "the limit of %zu frames was reached (--max-frames)",
-                        assembly->capture->options->max_frames);
+                        limit);
 }
 
 static frame_array merge_frames(struct assembly *assembly, const struct thread_findings *found)
@@ -80,11 +85,9 @@ static struct thread convert_thread(struct assembly *assembly, const struct thre
     if (source->moved && thread.frames.count)
         *ARRAY_ADD(assembly->arena, &thread.flags) = THREAD_FLAG_TORN;
 
-    const size_t limit = assembly->capture->options->max_frames;
-    if (found->native.hit_limit || found->tally.hit_limit || thread.frames.count > limit) {
-        thread.frames.count = MIN(thread.frames.count, limit);
-        thread.truncated = limit_reason(assembly);
-    }
+    const char *limited =
+        apply_limit(assembly, &thread.frames, found->native.hit_limit || found->tally.hit_limit);
+    thread.truncated = limited ? limited : thread.truncated;
     return thread;
 }
 
@@ -93,10 +96,10 @@ static struct task convert_task(struct assembly *assembly, const struct pps_stac
     struct task task = {
         .id = found->task_id,
         .name = assembly_text(assembly, found->task_name),
-        .truncated = found->tally->hit_limit ? limit_reason(assembly) : NULL,
     };
     ARRAY_RESERVE(assembly->arena, &task.frames, found->frames.count);
     script_frames_append(assembly, found, 0, &task.frames);
+    task.truncated = apply_limit(assembly, &task.frames, found->tally->hit_limit);
     ARRAY_EACH (id, &found->awaiters)
         *ARRAY_ADD(assembly->arena, &task.awaited_by) = *id;
     return task;

@@ -9,6 +9,8 @@
 
 enum {
     MOST_ATTEMPTS = 4,
+    /* Placing script frames can take the whole stack, however few frames are wanted. */
+    SHORTEST_WALK = 10000,
     HOLD_SHARE_OF_TIMEOUT = 5,
 };
 
@@ -31,7 +33,7 @@ struct capture *capture_create(const struct capture_options *options, struct tar
         .findings = &capture->findings,
         .wants = (options->locals ? PPS_WANT_LOCALS : 0) | (options->source ? PPS_WANT_SOURCE : 0) |
                  (options->tasks ? PPS_WANT_TASKS : 0),
-        .max_frames = options->max_frames,
+        .max_frames = MAX(options->max_frames, SHORTEST_WALK),
         .running = &watchdog_signs()->running_plugin,
     };
     return capture;
@@ -176,7 +178,7 @@ static bool attempt(struct capture *capture, int number, struct error *error)
         unwinder_destroy(capture->unwinder);
         capture->unwinder =
             unwinder_create(&capture->modules, plugin_host_stepper(&capture->plugins),
-                            capture->options->max_frames);
+                            capture->plugins.max_frames);
     }
     plugin_host_begin(&capture->plugins);
     findings->may_retry = target->is_live && number + 1 < MOST_ATTEMPTS;

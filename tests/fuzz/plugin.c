@@ -63,8 +63,37 @@ static bool read_and_record(struct pps_host *host, uint64_t address, void *buffe
     return host_read(host, address, buffer, size);
 }
 
+typedef ARRAY(struct pps_symbol) symbol_array;
+
+static __typeof__(((struct pps_host *)NULL)->each_symbol) host_each_symbol;
+
+static bool remember_symbol(void *symbols, const struct pps_symbol *symbol)
+{
+    *ARRAY_ADD(&arena, (symbol_array *)symbols) = *symbol;
+    return true;
+}
+
+/* Symbols do not change, and searching them anew would take most of each run. */
+static void each_remembered_symbol(struct pps_host *host, const struct pps_module *module,
+                                   const char *prefix, bool exports_only, pps_symbol_visitor *visit,
+                                   void *context)
+{
+    static struct table searches;
+    void **cell = table_cell(&searches, &arena, hash_text(prefix), module->start + exports_only);
+    if (!*cell) {
+        *cell = ARENA_NEW(&arena, symbol_array);
+        host_each_symbol(host, module, prefix, exports_only, remember_symbol, *cell);
+    }
+    ARRAY_EACH (symbol, (symbol_array *)*cell) {
+        if (!visit(context, symbol))
+            break;
+    }
+}
+
 static enum pps_probe_result probe(struct pps_host *host, struct pps_runtime *runtime)
 {
+    host_each_symbol = host->each_symbol;
+    host->each_symbol = each_remembered_symbol;
     if (!pristine) {
         host_read = host->read;
         host->read = read_and_record;

@@ -38,6 +38,13 @@ def test_frames_option(start, view, expected):
     assert len(snapshot(target.pid, "--frames", view, *toy_plugin())["threads"][0]["frames"]) == 10
 
 
+def test_low_frame_limit_keeps_the_innermost_of_the_whole_stack(start):
+    pid = shape(start, "plain").pid
+    (whole,) = snapshot(pid, *toy_plugin())["threads"]
+    (cut,) = snapshot(pid, "--max-frames=3", *toy_plugin(), status=1)["threads"]
+    assert cut["frames"] == whole["frames"][:3]
+
+
 def test_strings_from_the_target_stay_text(start):
     target = shape(start, "plain")
     assert r'"toy\x1b[2J\n\xff"' in run(target.pid, *toy_plugin()).stdout
