@@ -129,6 +129,7 @@ enum {
     FIELD_COUNT = sizeof fields / sizeof *fields,
     /* JSFunction, the class constructors, and the constructors of promises and arrays. */
     FUNCTION_TYPE_COUNT = 16,
+    VALUE_LIMIT = 1 << 30, /* keeps sums of them from overflowing */
 };
 
 struct reading {
@@ -152,7 +153,8 @@ static bool read_symbol(void *context, const struct pps_symbol *symbol)
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         int32_t value;
         if (names_field(symbol->name + strlen(prefix), fields[i].name) &&
-            reading->host->read(reading->host, symbol->address, &value, sizeof value)) {
+            reading->host->read(reading->host, symbol->address, &value, sizeof value) &&
+            value > -VALUE_LIMIT && value < VALUE_LIMIT) {
             memcpy((char *)reading->metadata + fields[i].offset, &value, sizeof value);
             reading->found[i] = true;
             break;
@@ -172,7 +174,6 @@ const char *v8_read_metadata(struct pps_host *host, const struct pps_module *mod
             return host->format(host, PPS_FOR_TARGET, "%s%s", prefix, fields[i].name);
     }
     if (!metadata->type.last_function)
-        metadata->type.last_function =
-            (uint16_t)metadata->type.first_function + FUNCTION_TYPE_COUNT - 1;
+        metadata->type.last_function = metadata->type.first_function + FUNCTION_TYPE_COUNT - 1;
     return NULL;
 }

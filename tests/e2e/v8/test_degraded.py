@@ -25,10 +25,10 @@ outer();
 
 @pytest.fixture
 def parked(start, tmp_path):
-    def start_parked(node, *flags, prelude=""):
+    def start_parked(*command):
         script = tmp_path / "program.js"
-        script.write_text(prelude + PROGRAM)
-        target = start(node, *flags, script)
+        script.write_text(PROGRAM)
+        target = start(*command, script)
         target.report()
         target.wait_blocked()
         return target
@@ -91,12 +91,20 @@ def test_a_frame_that_cannot_be_decoded_keeps_its_place(parked, node, garbage):
 
 
 @pytest.mark.parametrize("node", builds(also=["official-24"]))
-def test_a_program_deleted_while_it_runs(parked, tmp_path, node):
+def test_an_anonymous_copy_of_the_builtins(parked, tmp_path, node):
+    """V8 copies its builtins when it cannot map its file a second time."""
     copy = shutil.copy(node, tmp_path / "node")
-    # A worker that starts now gets an anonymous copy of the builtins.
-    target = parked(copy, prelude="require('fs').unlinkSync(process.execPath);")
-    frames = callers_of("park", thread_of(snapshot(target.pid), target.pid))
-    assert comparable(frames) == account_of(target)
+    target = parked("sh", "-c", 'exec 3<"$0"; rm "$0"; exec /proc/self/fd/3 "$@"', copy)
+    thread = thread_of(snapshot(target.pid), target.pid)
+    assert "Builtins_InterpreterEntryTrampoline" in functions_of(thread)
+    assert comparable(callers_of("park", thread)) == account_of(target)
+
+
+@pytest.mark.parametrize("node", builds(also=["official-24"]))
+def test_text_moved_to_large_pages(parked, node):
+    target = parked(node, "--use-largepages=silent")
+    thread = thread_of(snapshot(target.pid), target.pid)
+    assert comparable(callers_of("park", thread)) == account_of(target)
 
 
 def exported_address(target, name):
