@@ -15,6 +15,7 @@ from v8.nodes import SYSTEM_NODE, script_frames  # noqa: E402
 from v8.random_stops import stop_at_random  # noqa: E402
 
 GOAL = 0.999
+SHOWN_FAILURES = 10
 
 
 def main():
@@ -30,7 +31,7 @@ def main():
             tally = stop_at_random(node, directory, options.stops, options.seed)
         print(f"{node}: {tally.complete} complete, {len(tally.flagged)} flagged, "
               f"{len(tally.wrong)} wrong; seen: {dict(tally.seen.most_common())}", flush=True)
-        for reason, thread in tally.flagged + tally.wrong:
+        for reason, thread in (tally.wrong + tally.flagged)[:SHOWN_FAILURES]:
             print(" ", reason.strip())
             print("   ", [frame.get("function") for frame in thread["frames"][:12]])
             print("   ", [(frame.get("function"), frame.get("line"), frame.get("tier"))
