@@ -25,6 +25,9 @@ void cpu_seed_syscall_registers(struct target_thread *thread);
 /* Whether that is the result of the system call that a stopped thread is about to return from. */
 bool cpu_failed_with_eintr(const struct target_thread *thread);
 
+/* Whether a stopped thread would go on with its system call by means of restart_syscall. */
+bool cpu_awaits_restart_syscall(const struct target_thread *thread);
+
 /* Makes a stopped thread repeat its system call unless a signal handler runs first. NULL where that
  * cannot be done. */
 extern void (*const cpu_repeat_syscall)(pid_t tid);

@@ -35,6 +35,13 @@ static bool is_supervisor_call(code_reader *read, const void *context, uint64_t 
            instruction == SUPERVISOR_CALL;
 }
 
+/* The kernel has rewound the call by the time of the stop, and keeps the rest to itself. */
+bool cpu_awaits_restart_syscall(const struct target_thread *thread)
+{
+    (void)thread;
+    return false;
+}
+
 bool cpu_failed_with_eintr(const struct target_thread *thread)
 {
     return (int64_t)thread->registers.value[RESULT_REGISTER] == -EINTR;

@@ -6,7 +6,8 @@
 enum dwarf_register { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10 };
 
 enum {
-    ERESTARTNOHAND = 514, /* the kernel's own; never reaches a program */
+    ERESTARTNOHAND = 514, /* the kernel's own; they never reach a program */
+    ERESTART_RESTARTBLOCK = 516,
     DESCRIPTOR_ALIGNMENT = 64,
     DESCRIPTOR_SEARCH = 1024,
 };
@@ -45,6 +46,12 @@ void cpu_seed_syscall_registers(struct target_thread *thread)
 bool cpu_failed_with_eintr(const struct target_thread *thread)
 {
     return (int64_t)thread->registers.value[RAX] == -EINTR;
+}
+
+bool cpu_awaits_restart_syscall(const struct target_thread *thread)
+{
+    return thread->syscall != PPS_NO_SYSCALL &&
+           (int64_t)thread->registers.value[RAX] == -ERESTART_RESTARTBLOCK;
 }
 
 static void repeat_syscall(pid_t tid)

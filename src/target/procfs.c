@@ -169,6 +169,14 @@ bool procfs_read_activity(int process, pid_t tid, uint64_t *activity)
     return true;
 }
 
+bool procfs_has_seccomp(int process, pid_t tid)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const char *status =
+        file_read_all(&arena, process, procfs_thread_path(tid, "status").text, NULL);
+    return status && procfs_status_last_number(status, "Seccomp");
+}
+
 bool procfs_read_effort(int process, pid_t tid, struct procfs_effort *effort)
 {
     char line[LINE_SIZE];

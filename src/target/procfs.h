@@ -45,6 +45,8 @@ bool procfs_read_blocked(int process, struct target_thread *thread);
 /* A number that changes whenever the thread gets to run. False if the thread is gone. */
 bool procfs_read_activity(int process, pid_t tid, uint64_t *activity);
 
+bool procfs_has_seccomp(int process, pid_t tid);
+
 struct procfs_effort {
     nanoseconds cpu_time; /* brought up to date at each timer tick; 0 when the kernel keeps none */
     uint64_t sleeps;

@@ -4,6 +4,7 @@
 #include "target/procfs.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 
 enum rule_kind {
     RESUMES,          /* the kernel resumes it where it was */
+    RESUMES_BY_CALL,  /* the same, but the thread may have to call restart_syscall for it */
     TIMEOUT_POINTER,  /* has a timeout unless that argument is NULL */
     TIMEOUT_NUMBER,   /* has a timeout unless that argument is negative */
     MAY_TIME_OUT,     /* has a timeout that cannot be seen from outside */
@@ -24,9 +26,9 @@ static const struct rule {
     enum rule_kind kind;
     size_t argument;
 } rules[] = {
-    {SYS_futex, RESUMES, 0},
-    {SYS_clock_nanosleep, RESUMES, 0},
-    {SYS_nanosleep, RESUMES, 0},
+    {SYS_futex, RESUMES_BY_CALL, 0},
+    {SYS_clock_nanosleep, RESUMES_BY_CALL, 0},
+    {SYS_nanosleep, RESUMES_BY_CALL, 0},
     {SYS_restart_syscall, RESUMES, 0},
     {SYS_ppoll, RESUMES, 0},
     {SYS_pselect6, RESUMES, 0},
@@ -40,7 +42,7 @@ static const struct rule {
     {SYS_mq_timedreceive, RESUMES, 0},
     {SYS_mq_timedsend, RESUMES, 0},
 #ifdef SYS_poll
-    {SYS_poll, RESUMES, 0},
+    {SYS_poll, RESUMES_BY_CALL, 0},
     {SYS_select, RESUMES, 0},
     {SYS_pause, RESUMES, 0},
     {SYS_epoll_wait, TIMEOUT_NUMBER, 3},
@@ -100,6 +102,27 @@ static enum stop_effect effect_on_read(int process, pid_t tid, int fd)
                                                                           : STOP_DISTURBS;
 }
 
+/* A seccomp filter that does not know restart_syscall kills the process, and filters cannot be
+ * read from outside. So under any filter the call itself is repeated instead. */
+static enum stop_effect effect_on_timed_wait(int process, const struct target_thread *thread)
+{
+    const uint64_t *arguments = thread->syscall_arguments;
+    bool is_relative = true;
+    if (thread->syscall == SYS_futex) {
+        if (!arguments[3])
+            return STOP_UNNOTICED;
+        is_relative = (arguments[1] & (unsigned)FUTEX_CMD_MASK) == FUTEX_WAIT;
+    } else if (thread->syscall == SYS_clock_nanosleep) {
+        if (arguments[1] & TIMER_ABSTIME)
+            return STOP_UNNOTICED;
+    } else if (thread->syscall != SYS_nanosleep) {
+        is_relative = (int)arguments[2] >= 0;
+    }
+    const enum stop_effect effect = effect_of_repeating(is_relative);
+    return effect != STOP_UNNOTICED && procfs_has_seccomp(process, thread->tid) ? effect
+                                                                                : STOP_UNNOTICED;
+}
+
 enum stop_effect stop_effect_on(int process, const struct target_thread *thread)
 {
     if (thread->syscall == PPS_NO_SYSCALL)
@@ -112,6 +135,8 @@ enum stop_effect stop_effect_on(int process, const struct target_thread *thread)
     switch (rule->kind) {
     case RESUMES:
         return STOP_UNNOTICED;
+    case RESUMES_BY_CALL:
+        return effect_on_timed_wait(process, thread);
     case TIMEOUT_POINTER:
         return effect_of_repeating(argument != 0);
     case TIMEOUT_NUMBER:
@@ -131,5 +156,12 @@ enum stop_effect stop_effect_on(int process, const struct target_thread *thread)
 bool syscall_is_repeatable(int64_t syscall)
 {
     const struct rule *rule = rule_for(syscall);
-    return rule && rule->kind != RESUMES;
+    return rule && rule->kind != RESUMES && rule->kind != RESUMES_BY_CALL;
+}
+
+bool stop_risks_seccomp(int process, const struct target_thread *thread)
+{
+    const struct rule *rule = rule_for(thread->syscall);
+    return cpu_awaits_restart_syscall(thread) && rule && rule->kind == RESUMES_BY_CALL &&
+           procfs_has_seccomp(process, thread->tid);
 }

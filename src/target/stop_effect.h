@@ -16,4 +16,7 @@ enum stop_effect stop_effect_on(int process, const struct target_thread *thread)
 /* Whether the call fails with EINTR at a stop, and has then done nothing, so can be repeated. */
 bool syscall_is_repeatable(int64_t syscall);
 
+/* Whether a stopped thread must repeat its call, lest a filter kill it for the way it resumes. */
+bool stop_risks_seccomp(int process, const struct target_thread *thread);
+
 #endif

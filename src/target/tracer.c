@@ -90,6 +90,8 @@ static void take_stop(struct live *live, struct live_thread *watched, int status
     const bool is_job_stop = is_event && signal != SIGTRAP;
     if (!is_job_stop && cpu_failed_with_eintr(thread))
         make_up_for_stop(live, thread);
+    else if (!is_job_stop && stop_risks_seccomp(live->process, thread))
+        cpu_repeat_syscall(thread->tid);
 }
 
 /* WNOWAIT leaves a signal with its thread, so that it is not lost if we die. */

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from harness import compiler
 from harness.peers import eu_stack
 from harness.target import wait_until
 from harness.tool import PROGRAM, functions_of, run, snapshot
@@ -73,6 +74,18 @@ def test_job_stopped_process_stays_stopped(start, name, chain):
     assert target.state() == "T"
     target.process.send_signal(signal.SIGCONT)
     wait_until(lambda: target.state() in "RS", "it runs again")
+
+
+@pytest.mark.parametrize("call", ["sleep", "poll", "futex", "naps"])
+def test_seccomp_filter_is_given_no_reason_to_kill(start, call):
+    target = start(compiler.build("safety/sandboxed.c", "-O0", "-pthread"), call)
+    target.report()
+    if call != "naps":
+        target.wait_blocked()
+    result = run("--json", *[target.pid] * 20, status=None)
+    wait_until(lambda: target.state() in "SZ", "it has settled")
+    assert target.process.poll() is None and len(result.snapshots) == 20
+    assert any(has_chain(each["threads"][0], [f"in_{call}", "main"]) for each in result.snapshots)
 
 
 def test_only_running_threads_are_stopped_and_nothing_is_written(start):
