@@ -20,6 +20,7 @@ struct eh_frame {
     const struct pps_registers *registers;
     struct step *step; /* NULL during a lookup */
     long reads_left;
+    bool has_read_zero;
     enum step_result trouble;
     uint64_t function_start, function_size;
 };
@@ -86,8 +87,10 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
     if (write || --tables->reads_left < 0)
         return -UNW_EINVAL;
     if (tables->step ? modules_read(tables->modules, address, value, sizeof *value)
-                     : modules_read_constant(tables->modules, address, value, sizeof *value))
+                     : modules_read_constant(tables->modules, address, value, sizeof *value)) {
+        tables->has_read_zero |= !*value;
         return 0;
+    }
     if (tables->step) {
         tables->trouble = STEP_UNREADABLE;
         tables->step->fault = address;
@@ -197,13 +200,15 @@ enum step_result eh_frame_step(struct eh_frame *tables, const struct eh_frame_ru
     tables->registers = step->registers;
     tables->reads_left = READS_PER_STEP;
     tables->trouble = STEP_FAILED;
+    tables->has_read_zero = false;
     unw_cursor_t cursor;
     unw_word_t value = 0;
     if (unw_init_remote(&cursor, tables->space, tables) < 0 ||
         unw_apply_reg_state(&cursor, rule->state) < 0 ||
         unw_get_reg(&cursor, UNW_REG_IP, &value) < 0)
         return tables->trouble;
-    if (!value)
+    /* libunwind gives 0 both where the rule says that there is no caller and for a stored 0. */
+    if (!value && !tables->has_read_zero)
         return STEP_OUTERMOST;
 
     step->caller.known = 0;

@@ -172,3 +172,39 @@ bool epilogue_step(struct step *step, bool past_calls)
     }
     return false;
 }
+
+static bool pops(const struct instruction *next)
+{
+    return (next->opcode & ~REGISTER_BITS) == POP || next->opcode == LEAVE;
+}
+
+struct stack_span prologue_record_span(const struct modules *modules, uint64_t function)
+{
+    enum { LONGEST_PROLOGUE = 100, PUSHED_ARGUMENTS_SIZE = 6 * WORD };
+    const uint64_t any_stack = UINT64_C(1) << 40;
+    struct explorer explorer = {0};
+    struct path path = {.pc = function, .sp = any_stack};
+    uint64_t size = 0;
+    bool has_locals = false;
+    struct instruction next;
+    for (int i = 0; i < LONGEST_PROLOGUE && fetch(modules, path.pc, &next); i++) {
+        const uint64_t sp = path.sp;
+        const bool goes_on = !pops(&next) && execute(&explorer, &path, &next) == GOES_ON;
+        /* The frame may be set up only past a quick way out. */
+        if (!goes_on && !size && explorer.branch_count) {
+            path = explorer.branches[--explorer.branch_count];
+            continue;
+        }
+        if (!goes_on || !path.sp || path.sp > sp)
+            break;
+        if (path.sp == sp || path.fp < path.sp || path.fp > any_stack)
+            continue;
+        /* What is pushed after the locals have their room is an argument. */
+        const bool makes_room = next.operand_register == RSP;
+        if (has_locals && !makes_room)
+            break;
+        has_locals |= makes_room;
+        size = path.fp - path.sp;
+    }
+    return (struct stack_span){size, size + PUSHED_ARGUMENTS_SIZE};
+}

@@ -1,6 +1,7 @@
 #include "unwind/stack_search.h"
 
 #include "unwind/cpu.h"
+#include "unwind/epilogue.h"
 
 #define SEARCH_REACH (256 * KIB)
 
@@ -43,29 +44,38 @@ static uint64_t search_end(const struct unwinder *unwinder, uint64_t sp)
     return stack ? sp + MIN(stack->range.end - sp, SEARCH_REACH) : sp;
 }
 
-/* The search takes the first frame record that a call of this very function made, and failing
- * that the first made by a call whose callee cannot be told, which is a guess. */
+/* What speaks for a frame record; a greater sum is better. */
+enum evidence { FOLLOWS_A_CALL = 1, CALLS_THIS_FUNCTION = 2, IS_IN_PLACE = 4 };
+enum { PROOF = FOLLOWS_A_CALL | CALLS_THIS_FUNCTION | IS_IN_PLACE };
+
+/* A buffer may hold any number of stale records, also from earlier calls of the same function. So
+ * a record is proven only if such a call made it and it lies where the prologue puts it. */
 bool search_frame_pointer(struct unwinder *unwinder, const struct code *code,
                           struct position *position, struct position *caller)
 {
     const uint64_t sp = position->registers.value[PPS_REG_SP];
     const uint64_t end = search_end(unwinder, sp);
     const uint64_t function = code->rule.function_start;
+    const struct stack_span place =
+        function ? prologue_record_span(unwinder->modules, function) : (struct stack_span){0};
     struct position trial = *position;
-    struct position guess = {0};
-    int guess_trials = 0;
-    int proven_trials = 0;
+    struct position best = *position;
+    int best_evidence = 0;
+    int trials[PROOF + 1] = {0};
 
-    for (uint64_t record = roundup(sp, WORD); record + WORD < end && proven_trials < MOST_TRIALS;
+    for (uint64_t record = roundup(sp, WORD); record + WORD < end && best_evidence < PROOF;
          record += WORD) {
+        const bool is_past_place = record - sp > place.farthest;
         uint64_t return_address;
-        if (!read_word(unwinder, record + WORD, &return_address))
+        if ((is_past_place && best_evidence > (function ? FOLLOWS_A_CALL : 0)) ||
+            !read_word(unwinder, record + WORD, &return_address))
             break;
         return_address = cpu_strip_return_address(unwinder->modules, return_address);
         const struct call_site site = cpu_call_before(unwinder->modules, return_address);
-        const bool is_proven = function && site.callee == function;
-        /* A large buffer may hold any number of stale records before the true one. */
-        if (!site.is_call || (!is_proven && (guess.registers.known || guess_trials == MOST_TRIALS)))
+        const int evidence =
+            FOLLOWS_A_CALL | (function && site.callee == function ? CALLS_THIS_FUNCTION : 0) |
+            (function && record - sp >= place.nearest && !is_past_place ? IS_IN_PLACE : 0);
+        if (!site.is_call || evidence <= best_evidence || trials[evidence] == MOST_TRIALS)
             continue;
 
         struct position found;
@@ -74,20 +84,17 @@ bool search_frame_pointer(struct unwinder *unwinder, const struct code *code,
         if (stepper_step(unwinder, code, &trial, &found, &fault) != STEP_DONE ||
             found.registers.value[PPS_REG_PC] != return_address)
             continue;
-        ++*(is_proven ? &proven_trials : &guess_trials);
+        trials[evidence]++;
         if (try_walk(unwinder, found) == REFUTED)
             continue;
         *caller = found;
-        if (is_proven) {
-            *position = trial;
-            return true;
-        }
-        caller->provenance = FOUND_BY_GUESS;
-        guess = trial;
+        if (evidence != PROOF)
+            caller->provenance = FOUND_BY_GUESS;
+        best = trial;
+        best_evidence = evidence;
     }
-    if (guess.registers.known)
-        *position = guess;
-    return guess.registers.known;
+    *position = best;
+    return best_evidence;
 }
 
 /* Counts the places where a function could be calling this one, if the record is that function's
@@ -209,5 +216,6 @@ bool search_finds_end(struct unwinder *unwinder, const struct position *position
             (++calls > MOST_START_UP_FRAMES || code_has_tables(code)))
             return false;
     }
-    return !position->interrupted && end > sp;
+    return !position->interrupted &&
+           (end > sp || mapping_at(&unwinder->modules->target->mappings, sp - 1));
 }

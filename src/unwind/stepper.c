@@ -231,6 +231,7 @@ enum step_result stepper_step(struct unwinder *unwinder, const struct code *code
     };
     step.caller.known &= cpu_preserved_registers & ~(UINT64_C(1) << PPS_REG_SP);
     caller->provenance = FOUND_BY_TABLES;
+    caller->registers.known = 0;
 
     enum step_result result;
     if (code->is_signal_return)

@@ -56,6 +56,9 @@ static enum step_result step_or_search(struct unwinder *unwinder, const struct c
                                        uint64_t *fault)
 {
     const enum step_result result = stepper_step(unwinder, code, position, caller, fault);
+    /* Coroutines end their stacks with a return address of 0, but an overrun leaves one too. */
+    if (result == STEP_OUTERMOST && caller->registers.known)
+        return search_finds_end(unwinder, caller) ? result : STEP_LEFT_CODE;
     if (result == STEP_NEEDS_LINK_REGISTER && position->interrupted)
         return search_link_register(unwinder, code, position, caller) ? STEP_DONE : result;
     if (code_has_tables(code) || !code->module)
