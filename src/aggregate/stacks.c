@@ -117,14 +117,18 @@ static struct frame essence_of(const struct frame *frame, enum frame_view view, 
     return essence;
 }
 
-/* The native frame that a running thread was caught in. A frame without a pc has been through here
- * before, and the frames inside it may have been hidden then. */
+/* The frame in which the thread's instruction is an accident of the moment. That goes for a sleeper
+ * too, which may be caught going back to its call, unless the address is all the name that there
+ * is. A frame without a pc has been through here before, when frames inside it may have been
+ * hidden.
+ */
 static const struct frame *find_executing(const struct counted_stack *seen)
 {
     ARRAY_EACH (each, &seen->frames) {
         const struct frame *frame = *each;
         if (frame_is_native(frame) && !(frame->flags & FRAME_INLINED))
-            return seen->on_cpu && (frame->flags & FRAME_HAS_PC) ? frame : NULL;
+            return (seen->on_cpu || frame->function) && (frame->flags & FRAME_HAS_PC) ? frame
+                                                                                      : NULL;
     }
     return NULL;
 }
@@ -173,7 +177,7 @@ static const struct stack *identify(struct stack_store *store, const struct coun
     struct stack stack = {view_select(&store->scratch, &seen->frames, store->view),
                           seen->truncated};
     ARRAY_EACH (frame, &stack.frames) {
-        const bool is_executing = *frame == executing;
+        const bool is_executing = executing && *frame == executing;
         const struct frame essence = essence_of(*frame, store->view, is_executing);
         /* Its callers may be the same object. */
         executing = is_executing ? NULL : executing;

@@ -9,6 +9,9 @@
 
 /* Several times a stack of a million frames. */
 #define LARGEST_RECORD (1 * GIB)
+#define CUT_SHORT "the snapshot that starts here is cut short or damaged"
+/* White space, what an array puts around them, and the separator of RFC 7464. */
+#define BETWEEN_RECORDS " \t\r[],\x1e"
 #define USUAL_START "{\"schema\""
 
 enum { LONGEST_QUOTE = 60 };
@@ -116,7 +119,14 @@ static size_t skip_stray(struct finder *finder, struct channel *channel, const c
     const bool is_prefix = start && !memchr(text, '"', skipped) && !memchr(text, '}', skipped);
     if (!is_prefix && !channel->skips_the_rest)
         report_stray(finder, channel, text, skipped);
-    channel->skips_the_rest = !start && (channel->skips_the_rest || channel->is_spread);
+    /* One report is enough for all the lines of a pretty-printed object that has lost its start. */
+    if (start) {
+        channel->skips_the_rest = false;
+    } else if (!channel->skips_the_rest && *text == '"' && finder->indent) {
+        channel->skips_the_rest = true;
+        channel->indent = channel->is_spread ? channel->indent : finder->indent - 1;
+        channel->is_spread = true;
+    }
     return skipped;
 }
 
@@ -126,7 +136,7 @@ static void take_text(struct finder *finder, const char *text, size_t size)
     for (size_t used; size && !finder->stopped; text += used, size -= used) {
         if (channel->depth) {
             used = extend_record(finder, channel, text, size);
-        } else if (*text && strchr(" \t\r\f\x1a\x1e[],", *text)) {
+        } else if (*text && strchr(BETWEEN_RECORDS, *text)) {
             used = 1;
         } else if (*text == '{' && (!channel->skips_the_rest || starts_with(text, USUAL_START))) {
             channel->skips_the_rest = false;
@@ -148,8 +158,8 @@ static bool begins_record(const struct finder *finder, const char *text, size_t 
     if (finder->indent > channel->indent || finder->indent >= size || text[finder->indent] != '{')
         return false;
     const bool is_alone = finder->indent + 1 == size;
-    return starts_with(text + finder->indent, USUAL_START) ||
-           (channel->label ? is_alone && channel->is_spread : true);
+    return !channel->label || (is_alone && channel->is_spread) ||
+           starts_with(text + finder->indent, USUAL_START);
 }
 
 static struct channel *channel_for(struct finder *finder, const char *line, const struct tag *tag)
@@ -175,7 +185,7 @@ static size_t begin_piece(struct finder *finder, const char *text, size_t size)
     finder->is_open_mpi = tag.is_open_mpi;
     finder->indent = strspn(text + tag.size, " \t");
     if (begins_record(finder, text + tag.size, size - tag.size)) {
-        abandon(finder, channel, "the snapshot that starts here is cut short or damaged");
+        abandon(finder, channel, CUT_SHORT);
         channel->skips_the_rest = false;
     }
     return tag.size;
@@ -215,7 +225,7 @@ bool records_find(struct input *input, const struct record_handler *handler, str
     ARRAY_EACH (channel, &finder.channels) {
         if (finder.stopped)
             forget_record(*channel);
-        abandon(&finder, *channel, "the snapshot that starts here is cut short or damaged");
+        abandon(&finder, *channel, CUT_SHORT);
     }
     arena_free(&finder.arena);
     return true;

@@ -1,0 +1,76 @@
+"""The targets and the made-up snapshots that the tests of aggregation share."""
+
+import json
+
+from harness.compiler import build
+from harness.schema import VALIDATOR
+from harness.tool import TARGETS, run
+
+HERE = TARGETS / "aggregate"
+PYTHON = "/usr/bin/python3"
+INTERPRETERS = {"py": [PYTHON], "pl": ["/usr/bin/perl"], "js": ["node", "--expose-gc"]}
+
+
+def start_pool(start, workers, *odd, **options):
+    target = start(PYTHON, HERE / "pool.py", workers, *odd, **options)
+    target.roles = target.report()
+    target.wait_blocked(*target.tids())
+    return target
+
+
+def phases_program(*flags):
+    return build("aggregate/phases.c", "-O0", "-pthread", "-ldl", *flags)
+
+
+def start_phases(start, *arguments, program=None, **options):
+    target = start(program or phases_program(), *arguments, **options)
+    target.roles = target.report()
+    target.wait_blocked(target.pid, target.roles["sleeper"])
+    return target
+
+
+def enter(target, phase):
+    target.tell(phase)
+    target.report()
+    target.wait_blocked()
+
+
+def checked(*arguments, **options):
+    """The objects that --json prints, each valid by the schema."""
+    objects = run("--json", *arguments, **options).snapshots
+    for each in objects:
+        VALIDATOR.validate(each)
+    return objects
+
+
+def names(stack):
+    return [frame.get("function") for frame in stack["frames"]]
+
+
+def with_function(stacks, function):
+    (only,) = [stack for stack in stacks if function in names(stack)]
+    return only
+
+
+def frame(name):
+    """A native frame for "module`function", and otherwise a Python one for "function[:line]"."""
+    if "`" in name:
+        module, function = name.split("`")
+        return {"kind": "native", "module": module, "function": function, "offset": "0x10"}
+    function, _, line = name.partition(":")
+    return {"kind": "python", "function": function, "file": "app.py", "line": int(line or 1)}
+
+
+def made_up(*stacks, pid=100, **keys):
+    """A snapshot with a thread for each stack, which lists frames or names, innermost first."""
+    threads = [
+        {"tid": pid + index, "state": "sleeping",
+         "frames": [frame(each) if isinstance(each, str) else each for each in stack]}
+        for index, stack in enumerate(stacks)
+    ]
+    return {"schema": 1, "pid": pid, "host": "node1", "source": "process", "command": ["app"],
+            "pause_us": 0, "runtimes": [], "modules": [], "threads": threads} | keys
+
+
+def saved(*snapshots):
+    return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in snapshots).encode()
