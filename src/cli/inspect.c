@@ -101,8 +101,7 @@ static void inspect_each(struct run *run, const target_list *targets)
     supervisor_destroy(run->supervisor);
 }
 
-static bool list_sampled(operand_array *sampled, const target_list *targets, struct arena *arena,
-                         struct error *error)
+static bool can_sample(const target_list *targets, struct error *error)
 {
     ARRAY_EACH (target, targets) {
         if (!target->id)
@@ -110,8 +109,6 @@ static bool list_sampled(operand_array *sampled, const target_list *targets, str
                         "only a process can be sampled, and %s is a file; --group counts the "
                         "stacks in files",
                         target->text);
-        if (!operand_parse(ARRAY_ADD(arena, sampled), arena, target->text, error))
-            return false;
     }
     return true;
 }
@@ -119,10 +116,9 @@ static bool list_sampled(operand_array *sampled, const target_list *targets, str
 enum exit_status inspect_targets(const struct options *options, struct arena *arena)
 {
     struct error error;
-    operand_array sampled = {0};
     target_list targets;
     if (!targets_list(&targets, options, arena, &error) ||
-        (options->samples && !list_sampled(&sampled, &targets, arena, &error))) {
+        (options->samples && !can_sample(&targets, &error))) {
         complain(NULL, error.message);
         return EXIT_USAGE;
     }
@@ -132,7 +128,7 @@ enum exit_status inspect_targets(const struct options *options, struct arena *ar
         return EXIT_NOTHING;
     }
     if (options->samples)
-        sample_targets(&run.report, &sampled);
+        sample_targets(&run.report, &targets);
     else
         inspect_each(&run, &targets);
     return report_close(&run.report);

@@ -10,7 +10,6 @@ struct operand {
     const char *path; /* a file or "-" */
     struct thread_selection selection;
 };
-typedef ARRAY(struct operand) operand_array;
 
 /* False for a usage error. */
 bool operand_parse(struct operand *operand, struct arena *arena, const char *text,

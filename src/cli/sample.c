@@ -3,7 +3,9 @@
 #include "aggregate/profile.h"
 #include "aggregate/schedule.h"
 #include "base/progress.h"
+#include "base/table.h"
 #include "capture/supervisor.h"
+#include "cli/operand.h"
 #include "cli/selection.h"
 #include "explain/deadlocks.h"
 
@@ -14,12 +16,14 @@
 enum { MOST_FAILURES_IN_A_ROW = 5 };
 
 #define TIME_TO_RECOVER (50 * MILLISECOND)
+#define TIME_BETWEEN_SEARCHES SECOND
 
 struct subject {
-    const char *name;
+    struct listed_target target;
     struct capture_request request;
-    struct supervisor
-        *supervisor; /* its own, whose worker keeps its caches; NULL once it is lost */
+    uint64_t wanted;
+    /* Its own, whose worker keeps its caches; NULL once the process is lost. */
+    struct supervisor *supervisor;
     struct profile *profile;
     struct attendance attendance;
     struct snapshot *last; /* NULL if the latest attempt failed */
@@ -32,23 +36,43 @@ struct sampler {
     struct arena arena;
     struct arena scratch;
     ARRAY(struct subject *) subjects;
+    struct table known_ids;
+    uint64_t rounds;
     struct schedule schedule;
     struct progress progress;
     sigset_t interruptions;
     bool interrupted;
 };
 
-static void add_subject(struct sampler *sampler, const char *name,
-                        const struct capture_request *request)
+static void add_subject(struct sampler *sampler, const struct listed_target *target)
 {
+    struct operand operand;
+    struct error error;
+    const bool is_new = table_add(&sampler->known_ids, &sampler->arena, 0, (uint64_t)target->id);
+    if ((sampler->rounds && !is_new) ||
+        !operand_parse(&operand, &sampler->arena, target->text, &error))
+        return;
     struct subject *subject = ARENA_NEW(&sampler->arena, struct subject);
     *subject = (struct subject){
-        .name = name,
-        .request = *request,
+        .target = {arena_string(&sampler->arena, target->text), target->id, target->is_descendant},
+        .request = {.id = operand.id, .selection = operand.selection},
+        .wanted = sampler->options->samples - sampler->rounds,
         .supervisor = supervisor_create(&sampler->options->capture),
         .profile = profile_create(sampler->options->view),
     };
     *ARRAY_ADD(&sampler->arena, &sampler->subjects) = subject;
+}
+
+static void add_new_descendants(struct sampler *sampler)
+{
+    AUTO_ARENA struct arena arena = {0};
+    target_list targets;
+    struct error error;
+    if (sampler->rounds >= sampler->options->samples ||
+        !targets_list(&targets, sampler->options, &arena, &error))
+        return;
+    ARRAY_EACH (target, &targets)
+        add_subject(sampler, target);
 }
 
 static void let_go(struct subject *subject)
@@ -58,9 +82,9 @@ static void let_go(struct subject *subject)
     subject->supervisor = NULL;
 }
 
-static bool wants_more(const struct sampler *sampler, const struct subject *subject)
+static bool wants_more(const struct subject *subject)
 {
-    return subject->supervisor && subject->attendance.samples < sampler->options->samples;
+    return subject->supervisor && subject->attendance.samples < subject->wanted;
 }
 
 static void take_sample(struct sampler *sampler, struct subject *subject, nanoseconds time)
@@ -69,7 +93,7 @@ static void take_sample(struct sampler *sampler, struct subject *subject, nanose
     struct error error;
     supervisor_drop_snapshots(subject->supervisor);
     /* Only the waits of the last sample are shown. */
-    subject->request.skips_waits = attendance->samples + 1 < sampler->options->samples;
+    subject->request.skips_waits = attendance->samples + 1 < subject->wanted;
     subject->last = supervisor_take(subject->supervisor, &subject->request, &error);
     attendance_record(attendance, time, subject->last);
     if (subject->last) {
@@ -93,10 +117,11 @@ static bool take_round(struct sampler *sampler)
     const nanoseconds time = clock_now();
     bool more = false;
     ARRAY_EACH (subject, &sampler->subjects) {
-        if (wants_more(sampler, *subject))
+        if (wants_more(*subject))
             take_sample(sampler, *subject, time);
-        more |= wants_more(sampler, *subject);
+        more |= wants_more(*subject);
     }
+    sampler->rounds++;
     return more;
 }
 
@@ -109,8 +134,9 @@ static void rest_until(struct sampler *sampler, nanoseconds time)
     } while (!sampler->interrupted && clock_now() < time);
 }
 
-static void show_progress(struct sampler *sampler, uint64_t rounds)
+static void show_progress(struct sampler *sampler)
 {
+    const uint64_t rounds = sampler->rounds;
     const uint64_t wanted = sampler->options->samples;
     if (wanted == SAMPLES_WITHOUT_END)
         progress_show(&sampler->progress, "%" PRIu64 " samples; Ctrl-C ends and reports", rounds);
@@ -120,14 +146,28 @@ static void show_progress(struct sampler *sampler, uint64_t rounds)
                       MIN(rounds, wanted), wanted);
 }
 
+/* One more, since only the last sample finds out what the threads wait for. */
+static void cut_short(struct sampler *sampler)
+{
+    ARRAY_EACH (subject, &sampler->subjects)
+        (*subject)->wanted = MIN((*subject)->wanted, (*subject)->attendance.samples + 1);
+}
+
 static void take_samples(struct sampler *sampler)
 {
     bool more = take_round(sampler);
     sampler->schedule = (struct schedule){sampler->options->rate, clock_now()};
-    for (uint64_t rounds = 1; more; rounds++) {
-        show_progress(sampler, rounds);
+    nanoseconds latest_search = clock_now();
+    while (more && !sampler->interrupted) {
+        show_progress(sampler);
+        if (sampler->options->tree && clock_now() - latest_search >= TIME_BETWEEN_SEARCHES) {
+            add_new_descendants(sampler);
+            latest_search = clock_now();
+        }
         rest_until(sampler, schedule_next(&sampler->schedule, clock_now()));
-        more = !sampler->interrupted && take_round(sampler);
+        if (sampler->interrupted)
+            cut_short(sampler);
+        more = take_round(sampler);
     }
     progress_clear(&sampler->progress);
 }
@@ -140,9 +180,11 @@ static void remark_on_ending(const struct sampler *sampler, const struct subject
     const uint64_t wanted = sampler->options->samples;
     const bool is_short = wanted != SAMPLES_WITHOUT_END && taken < wanted;
     if (subject->failure)
-        snapshot_remark(is_short ? &result->warnings : &result->notes, arena, "sampling-ended",
-                        "sampling ended after sample %" PRIu64 ": %s", taken, subject->failure);
-    else if (is_short)
+        snapshot_remark(is_short && target_is_missed(&subject->target) ? &result->warnings
+                                                                       : &result->notes,
+                        arena, "sampling-ended", "sampling ended after sample %" PRIu64 ": %s",
+                        taken, subject->failure);
+    else if (is_short && sampler->interrupted)
         snapshot_remark(&result->notes, arena, "sampling-interrupted",
                         "interrupted after %" PRIu64 " of %" PRIu64 " samples", taken, wanted);
 }
@@ -150,13 +192,14 @@ static void remark_on_ending(const struct sampler *sampler, const struct subject
 static void report_subject(struct sampler *sampler, struct subject *subject)
 {
     if (!subject->attendance.samples) {
-        report_failure(sampler->report, subject->name, subject->failure);
+        if (target_is_missed(&subject->target))
+            report_failure(sampler->report, subject->target.text, subject->failure);
         return;
     }
     struct snapshot *result = profile_finish(subject->profile, subject->last);
     attendance_sum_up(&subject->attendance, &sampler->schedule, &result->sampling);
     remark_on_ending(sampler, subject, result);
-    report_snapshot(sampler->report, subject->name, result);
+    report_snapshot(sampler->report, subject->target.text, result);
 }
 
 static void find_deadlocks(struct sampler *sampler)
@@ -169,7 +212,7 @@ static void find_deadlocks(struct sampler *sampler)
     deadlocks_find(latest.items, latest.count, &sampler->arena);
 }
 
-void sample_targets(struct report *report, const operand_array *operands)
+void sample_targets(struct report *report, const target_list *targets)
 {
     struct sampler sampler = {
         .options = report->options, .report = report, .progress = progress_begin()};
@@ -179,9 +222,8 @@ void sample_targets(struct report *report, const operand_array *operands)
     sigaddset(&sampler.interruptions, SIGTERM);
     sigprocmask(SIG_BLOCK, &sampler.interruptions, &before);
 
-    ARRAY_EACH (operand, operands)
-        add_subject(&sampler, operand->text,
-                    &(struct capture_request){.id = operand->id, .selection = operand->selection});
+    ARRAY_EACH (target, targets)
+        add_subject(&sampler, target);
     take_samples(&sampler);
     find_deadlocks(&sampler);
     ARRAY_EACH (subject, &sampler.subjects) {

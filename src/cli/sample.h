@@ -2,9 +2,10 @@
 #ifndef CLI_SAMPLE_H
 #define CLI_SAMPLE_H
 
-#include "cli/operand.h"
 #include "cli/report.h"
+#include "cli/targets.h"
 
-void sample_targets(struct report *report, const operand_array *operands);
+/* None of them is a file. */
+void sample_targets(struct report *report, const target_list *targets);
 
 #endif

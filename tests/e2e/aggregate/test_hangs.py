@@ -1,0 +1,71 @@
+"""--tree, waits and deadlocks, together with groups, samples and saved snapshots."""
+
+import pytest
+
+from aggregate.sampler import Sampler
+from aggregate.scenes import HERE, PYTHON, checked, saved, with_function
+from harness.compiler import build
+from harness.tool import run
+
+
+@pytest.fixture
+def family(start):
+    parent = start(PYTHON, HERE / "family.py")
+    parent.report()
+    return parent
+
+
+def order(parent, line):
+    parent.tell(line)
+    children = parent.report()
+    parent.wait_blocked(parent.pid, *children)
+    return children
+
+
+@pytest.fixture
+def deadlocked(start):
+    target = start(build("aggregate/deadlock.c", "-pthread"))
+    target.report()
+    target.wait_blocked(*target.tids())
+    return target
+
+
+@pytest.mark.parametrize("options, count", [([], 3), (["-n", 2], 6)])
+def test_a_tree_is_grouped(family, options, count):
+    children = [order(family, "fork") for _ in range(3)][-1]
+    (result,) = checked("--group", "--tree", *options, family.pid)
+    idlers = with_function(result["groups"], "idle")
+    assert idlers["count"] == count
+    assert {thread["pid"] for thread in idlers["threads"]} == set(children)
+
+
+def test_descendants_come_and_go_while_a_tree_is_sampled(family):
+    (early,) = order(family, "fork")
+    with Sampler("--tree", "-n", 1_000_000, family.pid) as sampler:
+        sampler.see_present()
+        order(family, "end")
+        while len(sampler.workers()) > 1:
+            sampler.see_present()
+        (late,) = order(family, "fork")
+        while len(sampler.workers()) < 2:
+            sampler.see_present()
+        results = sampler.finish()
+    assert [result["pid"] for result in results] == [family.pid, early, late]
+    assert "sampling-ended" in [note["code"] for note in results[1]["notes"]]
+
+
+@pytest.mark.parametrize("options", [[], ["-g"], ["-n", 3], ["-g", "-n", 3]])
+def test_a_deadlock_is_told_in_every_form_and_when_read_back(deadlocked, options):
+    kept = run("--json", *options, deadlocked.pid).stdout.encode()
+    direct, again = run(*options, deadlocked.pid).stdout, run("-", input=kept).stdout
+    assert "deadlock" in direct.split("\n\n")[1]
+    # The first paragraph has the rate, which no two runs share.
+    assert again.split("\n\n")[1:] == direct.split("\n\n")[1:]
+
+
+def test_an_interrupted_run_still_finds_the_deadlock(deadlocked):
+    with Sampler("--rate", 50, deadlocked.pid) as sampler:
+        sampler.see_present()
+        (result,) = sampler.finish()
+    assert len(result["deadlocks"]) == 1
+    assert "waits for" in run("-", input=saved(result)).stdout
