@@ -25,6 +25,8 @@ static inline enum step_result step_lacks_register(unsigned number)
 uint64_t cpu_strip_return_address(const struct modules *modules, uint64_t address);
 
 bool cpu_is_signal_return(const struct modules *modules, uint64_t pc);
+/* Whether makecontext() put that return address at the end of a stack, and no tables say so. */
+bool cpu_is_context_start(const struct modules *modules, uint64_t pc);
 enum step_result cpu_step_signal_return(struct step *step);
 
 /* Steps out of a function that was called but has not touched the stack, such as one at NULL. */

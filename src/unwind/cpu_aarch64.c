@@ -85,6 +85,12 @@ uint64_t cpu_strip_return_address(const struct modules *modules, uint64_t addres
     return highest ? address & (UINT64_MAX >> __builtin_clzll(highest)) : address;
 }
 
+bool cpu_is_context_start(const struct modules *modules, uint64_t pc)
+{
+    (void)modules, (void)pc;
+    return false;
+}
+
 bool cpu_is_signal_return(const struct modules *modules, uint64_t pc)
 {
     return has_form(fetch(modules, pc), choose_sigreturn) &&

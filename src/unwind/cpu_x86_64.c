@@ -18,6 +18,7 @@ static const char endbr64[] = "\xf3\x0f\x1e\xfa";
 static const char push_rbp[] = "\x55";
 static const char set_rbp[] = "\x48\x89\xe5";
 static const char set_rbp_reversed[] = "\x48\x8b\xec";
+static const char set_rsp_from_rbx[] = "\x48\x89\xdc";
 static const char ret[] = "\xc3";
 static const char bnd_prefix[] = "\xf2";
 static const char jump_via_slot[] = "\xff\x25";
@@ -53,6 +54,12 @@ uint64_t cpu_strip_return_address(const struct modules *modules, uint64_t addres
 bool cpu_is_signal_return(const struct modules *modules, uint64_t pc)
 {
     return IS_AT(modules, pc, signal_return);
+}
+
+bool cpu_is_context_start(const struct modules *modules, uint64_t pc)
+{
+    const uint64_t first = pc + (IS_AT(modules, pc, endbr64) ? LENGTH(endbr64) : 0);
+    return IS_AT(modules, first, set_rsp_from_rbx) && !cpu_call_before(modules, pc).is_call;
 }
 
 enum step_result cpu_step_signal_return(struct step *step)

@@ -20,7 +20,7 @@ static enum verdict try_walk(struct unwinder *unwinder, struct position position
 {
     for (int i = 0; i < TRIAL_STEPS; i++) {
         const struct code *code = stepper_code(unwinder, &position);
-        if (code->is_signal_return)
+        if (code->is_signal_return || code->is_context_start)
             break;
         if (!cpu_call_before(unwinder->modules, position.registers.value[PPS_REG_PC]).is_call)
             return REFUTED;

@@ -13,7 +13,8 @@ static void study(struct unwinder *unwinder, struct code *code, uint64_t pc, uin
 {
     const struct modules *modules = unwinder->modules;
     code->is_signal_return = cpu_is_signal_return(modules, pc);
-    if (code->is_signal_return || !code->module)
+    code->is_context_start = address != pc && cpu_is_context_start(modules, pc);
+    if (code->is_signal_return || code->is_context_start)
         return;
     code->rule = eh_frame_find_rule(unwinder->eh_frame, &unwinder->arena, address);
     if (code->rule.state)
@@ -234,7 +235,9 @@ enum step_result stepper_step(struct unwinder *unwinder, const struct code *code
     caller->registers.known = 0;
 
     enum step_result result;
-    if (code->is_signal_return)
+    if (code->is_context_start)
+        result = STEP_OUTERMOST;
+    else if (code->is_signal_return)
         result = cpu_step_signal_return(&step);
     else if (code->rule.state)
         result = eh_frame_step(unwinder->eh_frame, &code->rule, &step);

@@ -20,6 +20,7 @@ struct unwinder {
 struct code {
     const struct module *module;
     bool is_signal_return;
+    bool is_context_start;
     struct eh_frame_rule rule;
     Dwarf_Frame *libdw_rule;
 };

@@ -112,6 +112,8 @@ struct native_stack unwind(struct unwinder *unwinder, struct arena *arena,
         struct position caller;
         uint64_t fault = 0;
         const enum step_result result = step_or_search(unwinder, code, &position, &caller, &fault);
+        /* No call precedes it, so it is named by its own address. */
+        position.interrupted |= code->is_context_start;
         struct native_frame *frame = add_frame(&stack, arena, code, &position);
         if (result != STEP_DONE) {
             stack.truncated = result == STEP_OUTERMOST ? NULL : explain(arena, result, code, fault);

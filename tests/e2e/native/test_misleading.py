@@ -38,3 +38,10 @@ def test_zeroed_return_address_is_not_the_end_of_the_stack(start):
 def test_coroutine_may_end_in_zero(start):
     (thread,) = snapshot(misleading(start, "coroutine").pid)["threads"]
     assert functions_of(thread)[1:] == ["zero_return_address"]
+
+
+@BUILDS
+def test_stack_of_a_context_ends_where_it_was_made(start, level):
+    (thread,) = snapshot(misleading(start, "contexts", level).pid)["threads"]
+    assert functions_of(thread)[1:] in (["yield_then_hang", name]
+                                        for name in ("__start_context", None))

@@ -3,6 +3,7 @@
 
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 enum { BUFFER_SIZE = 4096 };
 
@@ -67,6 +68,30 @@ static void jump_to_new_stack(void (*body)(void))
     __asm__ volatile("mov %0, %%rsp; push $0; jmp *%1" ::"r"(stack + STACK_SIZE), "r"(body));
 }
 
+enum { CONTEXT_COUNT = 2, CONTEXT_STACK_SIZE = 32 * 1024 };
+static ucontext_t scheduler, contexts[CONTEXT_COUNT];
+
+static FRAME void yield_then_hang(int index)
+{
+    swapcontext(&contexts[index], &scheduler);
+    announce();
+    while (forever)
+        pause();
+}
+
+/* The frames of another context lie just past the end of this one's stack. */
+static void run_contexts(void)
+{
+    static char stacks[CONTEXT_COUNT][CONTEXT_STACK_SIZE];
+    for (volatile int i = 0; i < CONTEXT_COUNT; i++) {
+        getcontext(&contexts[i]);
+        contexts[i].uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
+        makecontext(&contexts[i], (void (*)(void))yield_then_hang, 1, i);
+        swapcontext(&scheduler, &contexts[i]);
+    }
+    setcontext(&contexts[0]);
+}
+
 #define IS(name) (argc > 1 && strcmp(argv[1], name) == 0)
 
 int main(int argc, char **argv)
@@ -75,6 +100,8 @@ int main(int argc, char **argv)
         zero_return_address();
     if (IS("coroutine"))
         jump_to_new_stack(zero_return_address);
+    if (IS("contexts"))
+        run_contexts();
     call_twice(IS("variable"));
     return 0;
 }
