@@ -60,10 +60,23 @@ static bool fits_mappings(const struct search *search, const struct elf_file *fi
     return true;
 }
 
+static bool is_cut_short(const struct elf_file *file)
+{
+    for (size_t i = 0; i < file->segments.count; i++) {
+        const Elf64_Phdr *segment = &file->segments.items[i];
+        if (segment->p_type == PT_LOAD && segment->p_filesz &&
+            !fits_within(segment->p_offset, segment->p_filesz, file->size))
+            return true;
+    }
+    return false;
+}
+
 static const char *objection_to(const struct search *search, const struct elf_file *file)
 {
     if (!file)
         return "is not an ELF file for this CPU";
+    if (is_cut_short(file))
+        return "is truncated";
     if (search->module->build_id) {
         if (!same_text(file->build_id, search->module->build_id))
             return arena_format(&search->modules->arena, "is another build (build-id %s)",

@@ -67,6 +67,12 @@ def test_wrong_build_is_refused_by_name(moved):
     assert functions_of(result.snapshots[0]["threads"][0]) == ["pause", None]
 
 
+def test_half_copied_file_is_refused_by_name(moved):
+    copy(moved.program, moved.old_program)
+    os.truncate(copy(moved.library, moved.old_library), 6000)
+    assert f"{moved.old_library} is truncated" in run(moved.core, status=1).stderr
+
+
 def test_wrong_exe_is_refused_even_when_the_right_one_is_found(moved):
     copy(moved.program, moved.old_program)
     copy(moved.library, moved.old_library)
