@@ -58,6 +58,19 @@ static void give_plugins_time(struct capture *capture)
     capture->plugins.deadline = now + (watchdog_signs()->deadline - now) * 2 / 3;
 }
 
+static void learn_modules(struct capture *capture)
+{
+    const bool modules_changed = modules_refresh(&capture->modules);
+    give_plugins_time(capture);
+    if (modules_changed) {
+        plugin_host_probe(&capture->plugins);
+        unwinder_destroy(capture->unwinder);
+        capture->unwinder = unwinder_create(
+            &capture->modules, plugin_host_stepper(&capture->plugins), capture->plugins.max_frames);
+    }
+    plugin_host_begin(&capture->plugins);
+}
+
 static bool is_selected(const struct thread_selection *selection,
                         const struct target_thread *thread)
 {
@@ -124,13 +137,50 @@ static bool read_code(const void *modules, uint64_t address, void *buffer, size_
     return modules_read_constant(modules, address, buffer, size);
 }
 
-static void while_held(void *context)
+/* The target runs on after the survey, and may put one library in the place of another. */
+static bool stacks_fit_survey(struct capture *capture)
 {
-    struct capture *capture = context;
+    struct table confirmed = {0};
+    const struct pps_module *last = NULL;
+    ARRAY_EACH (thread, &capture->findings.threads) {
+        ARRAY_EACH (frame, &(*thread)->native.frames) {
+            const struct pps_module *module = (*frame)->module;
+            if (!module && !mapping_at(&capture->target->mappings, (*frame)->pc))
+                return false;
+            if (!module || module == last)
+                continue;
+            last = module;
+            void **cell = table_cell(&confirmed, &capture->findings.arena, 0, (uintptr_t)module);
+            if (!*cell && !modules_confirm(&capture->modules, module_of(module)))
+                return false;
+            *cell = &confirmed;
+        }
+    }
+    return true;
+}
+
+static void unwind_the_rest(struct capture *capture)
+{
     list_new_threads(capture);
     ARRAY_EACH (thread, &capture->findings.threads) {
         if (!(*thread)->unwound)
             unwind_thread(capture, *thread);
+    }
+    struct target *target = capture->target;
+    if (!target->is_live || stacks_fit_survey(capture))
+        return;
+    target->backend->survey_mappings(target);
+    page_cache_forget(target->cache);
+    learn_modules(capture);
+    ARRAY_EACH (thread, &capture->findings.threads)
+        unwind_thread(capture, *thread);
+}
+
+static void while_held(void *context)
+{
+    struct capture *capture = context;
+    unwind_the_rest(capture);
+    ARRAY_EACH (thread, &capture->findings.threads) {
         cpu_infer_syscall((*thread)->source, read_code, &capture->modules);
         publish(capture->target, *thread);
     }
@@ -171,16 +221,7 @@ static bool attempt(struct capture *capture, int number, struct error *error)
     if (capture->options->kernel)
         kernel_stacks_read(target);
 
-    const bool modules_changed = modules_refresh(&capture->modules);
-    give_plugins_time(capture);
-    if (modules_changed) {
-        plugin_host_probe(&capture->plugins);
-        unwinder_destroy(capture->unwinder);
-        capture->unwinder =
-            unwinder_create(&capture->modules, plugin_host_stepper(&capture->plugins),
-                            capture->plugins.max_frames);
-    }
-    plugin_host_begin(&capture->plugins);
+    learn_modules(capture);
     findings->may_retry = target->is_live && number + 1 < MOST_ATTEMPTS;
     unwind_sleepers(capture);
     if (!hold(capture, error))

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "elf/binary_file.h"
 
+enum { HASHED_HEADER_SIZE = 1024 };
+
 static bool may_hold_code(const struct mapping *mapping)
 {
     return mapping->access_unknown || (mapping->range.access & PPS_MAP_EXECUTE);
@@ -80,6 +82,12 @@ static bool lay_out_blindly(const struct target *target, struct module *module)
     return has_code;
 }
 
+/* As far as the build-id usually lies. */
+static uint64_t hash_header(const unsigned char *page)
+{
+    return hash_bytes((const char *)page, HASHED_HEADER_SIZE);
+}
+
 static struct module *load_module(struct modules *modules, const struct mapping *start)
 {
     struct module *module = ARENA_NEW(&modules->arena, struct module);
@@ -100,6 +108,7 @@ static struct module *load_module(struct modules *modules, const struct mapping 
                                            : lay_out_blindly(modules->target, module);
         return laid_out ? module : NULL;
     }
+    module->header_hash = hash_header(page);
     if (!binary_header_read(&modules->arena, module, page) || !lay_out(modules->target, module))
         return NULL;
     binary_file_find(modules, module, page);
@@ -192,6 +201,20 @@ bool modules_refresh(struct modules *modules)
     }
     attach_mappings(modules, &scratch);
     return changed;
+}
+
+bool modules_confirm(struct modules *modules, const struct module *module)
+{
+    struct target *target = modules->target;
+    const struct mapping *first = mapping_at(&target->mappings, module->public.start);
+    unsigned char header[HASHED_HEADER_SIZE];
+    const bool readable = target_read(target, module->public.start, header, sizeof header);
+    if ((readable ? hash_header(header) : 0) != module->header_hash) {
+        /* It may have been made from the header of one file and the name of another. */
+        modules->fingerprint = 0;
+        return false;
+    }
+    return first && (!mapping_is_file(first) || target->backend->still_maps(target, first));
 }
 
 struct module_address modules_locate(const struct modules *modules, uint64_t address)

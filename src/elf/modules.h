@@ -21,6 +21,7 @@ struct module {
     uint64_t bias;            /* an address in the target less the same in the file */
     struct module *enclosing; /* the one that has it in a gap between its segments, or NULL */
     const char *build_id;
+    uint64_t header_hash;         /* of what was in memory at its start */
     struct elf_file *file;        /* NULL when it is missing */
     struct target_remark problem; /* message is NULL for none */
 };
@@ -38,6 +39,9 @@ struct modules {
 /* Catches up with the target's last survey. True if the modules changed, which ends the life of
  * all earlier ones. */
 bool modules_refresh(struct modules *modules);
+/* For a live target: whether the module has stayed where it was found. If not, the next refresh
+ * after a survey of the mappings puts that right. */
+bool modules_confirm(struct modules *modules, const struct module *module);
 void modules_free(struct modules *modules);
 
 static inline struct module *module_of(const struct pps_module *public)

@@ -305,7 +305,13 @@ static void close_core(struct target *target)
     free(core);
 }
 
-static const struct target_backend backend = {survey, hold, verify, open_mapped, close_core};
+static const struct target_backend backend = {
+    .survey = survey,
+    .hold = hold,
+    .verify = verify,
+    .open_mapped = open_mapped,
+    .close = close_core,
+};
 
 struct target *core_open(int fd, const char *sysroot, struct error *error)
 {

@@ -121,6 +121,13 @@ static void notice_tracer(struct live *live, const char *status)
                       stat.name, tracer);
 }
 
+static void survey_mappings(struct target *target)
+{
+    char *maps = read_member_file(live_of(target), "maps", NULL);
+    if (maps && *maps)
+        target->mappings = mappings_parse(&target->arena, maps);
+}
+
 static bool survey(struct target *target, enum insistence insistence, struct error *error)
 {
     struct live *live = live_of(target);
@@ -148,12 +155,11 @@ static bool survey(struct target *target, enum insistence insistence, struct err
 
     size_t auxv_size = 0;
     size_t command_size = 0;
-    char *maps = read_member_file(live, "maps", NULL);
+    survey_mappings(target);
     const char *auxv = read_member_file(live, "auxv", &auxv_size);
     const char *command = read_member_file(live, "cmdline", &command_size);
-    if (!maps || !*maps || !command)
+    if (!target->mappings.count || !command)
         return FAIL(error, "the process has ended");
-    target->mappings = mappings_parse(arena, maps);
     target->program_headers = auxv_value(auxv, auxv_size, AT_PHDR);
     target->command = split_command(arena, command, command_size);
 
@@ -186,14 +192,33 @@ static bool read_memory(void *context, uint64_t address, void *buffer, size_t si
     return address <= INT64_MAX && file_read_at(live->memory, buffer, size, address) == size;
 }
 
+struct map_files_path {
+    char text[sizeof "/proc/-2147483648/map_files/ffffffffffffffff-ffffffffffffffff"];
+};
+
+/* Threads have no map_files under task/, and a leader that has ended has an empty one. */
+static struct map_files_path link_of(const struct live *live, const struct mapping *mapping)
+{
+    struct map_files_path path;
+    snprintf(path.text, sizeof path.text, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, live->member,
+             mapping->range.start, mapping->range.end);
+    return path;
+}
+
+/* Reading such a link, unlike opening it, takes no privilege. */
+static bool still_maps(struct target *target, const struct mapping *mapping)
+{
+    char *path = file_read_link(&target->arena, AT_FDCWD, link_of(live_of(target), mapping).text);
+    struct mapping now = {0};
+    if (path)
+        mapping_set_path(&now, path);
+    return same_text(now.path, mapping->path);
+}
+
 static int open_mapped(struct target *target, const struct mapping *mapping)
 {
     const struct live *live = live_of(target);
-    char path[sizeof "/proc/-2147483648/map_files/ffffffffffffffff-ffffffffffffffff"];
-    /* Threads have no map_files under task/, and a leader that has ended has an empty one. */
-    snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, live->member,
-             mapping->range.start, mapping->range.end);
-    const int fd = file_open_regular(AT_FDCWD, path);
+    const int fd = file_open_regular(AT_FDCWD, link_of(live, mapping).text);
     const struct mapping *program = mapping_at(&target->mappings, target->program_headers);
     if (fd >= 0 || !program || program->inode != mapping->inode)
         return fd;
@@ -215,6 +240,8 @@ static const struct target_backend backend = {
     .verify = live_verify,
     .open_mapped = open_mapped,
     .close = close_live,
+    .still_maps = still_maps,
+    .survey_mappings = survey_mappings,
 };
 
 struct target *live_open(pid_t id, bool never_stop, struct error *error)

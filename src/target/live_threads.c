@@ -98,6 +98,8 @@ bool live_reconsider(struct live *live, struct live_thread *watched)
     struct target_thread *thread = &watched->thread;
     if (!observe(live, watched))
         return false;
+    /* It has run since those pages were read. */
+    page_cache_forget(live->target.cache);
     if (strcmp(thread->state, procfs_state_name('T')) != 0 &&
         learn_effect(live, thread) == STOP_DISTURBS) {
         thread->will_stop = thread->may_stop = false;

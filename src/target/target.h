@@ -68,6 +68,10 @@ struct target_backend {
     /* The very file behind a mapping, whatever became of its name, or -1. */
     int (*open_mapped)(struct target *target, const struct mapping *mapping);
     void (*close)(struct target *target);
+
+    /* These are for a live target only, whose mappings can change after the survey. */
+    bool (*still_maps)(struct target *target, const struct mapping *mapping);
+    void (*survey_mappings)(struct target *target);
 };
 
 /* All that it points to is valid until the next survey. */

@@ -79,6 +79,19 @@ def test_exec_from_a_thread(start):
     assert target.process.poll() is None
 
 
+def test_libraries_take_turns_at_one_address(start):
+    names = ("alpha", "beta")
+    libraries = [compiler.build("safety/reloading.c", "-shared", "-fPIC", f"-DWORK={name}",
+                                name=f"{name}.so") for name in names]
+    target = start(compiler.build("safety/reloading.c", "-ldl"), *libraries)
+    target.report()
+    stacks = [process["threads"][0]["frames"]
+              for process in run("--json", *[target.pid] * 100, status=None).snapshots]
+    calls = {(callee["module"], callee["function"], caller.get("function"))
+             for callee, caller, *_ in stacks if callee.get("function") in names}
+    assert calls == {(f"{name}.so", name, f"use_{name}") for name in names}
+
+
 def test_process_dies_meanwhile(start):
     for microseconds in range(0, 30_000, 1500):
         target = start(awkward(), "dying", microseconds)
