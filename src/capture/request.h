@@ -30,8 +30,10 @@ struct thread_selection {
 };
 
 struct capture_request {
-    pid_t id;    /* of a process or a thread; 0 for a core */
-    int core_fd; /* an uncompressed core that can seek */
+    pid_t id;         /* of a process or a thread; 0 for a core */
+    int core_fd;      /* an uncompressed core that can seek */
+    uid_t core_owner; /* of the file that it was unpacked from, or 0 */
+    gid_t core_group;
     struct thread_selection selection;
     bool skips_waits; /* leaves system calls undecoded */
 };

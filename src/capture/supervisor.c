@@ -31,14 +31,24 @@ struct supervisor {
     remark_array mishaps;
 };
 
+/* Under strict overcommit, anonymous memory is charged in full, MAP_NORESERVE or not, and the
+ * target's own allocations could then fail. A memory file is charged page by page. */
+static void *map_shared(size_t size)
+{
+    AUTO_CLOSE int file = memfd_create("snapshots", MFD_CLOEXEC);
+    if (file >= 0 && ftruncate(file, (off_t)size) != 0)
+        close_fd(&file);
+    return mmap(NULL, size, PROT_READ | PROT_WRITE,
+                MAP_SHARED | MAP_NORESERVE | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
+}
+
 struct supervisor *supervisor_create(const struct capture_options *options)
 {
     struct supervisor *supervisor = allocate_or_die(sizeof *supervisor);
     supervisor->options = options;
     supervisor->socket = -1;
     for (size_t size = LARGEST_MAILBOX; size >= SMALLEST_MAILBOX; size /= 2) {
-        struct mailbox *mailbox = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                                       MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        struct mailbox *mailbox = map_shared(size);
         if (mailbox != MAP_FAILED) {
             const size_t header = roundup(sizeof *mailbox, _Alignof(max_align_t));
             madvise(mailbox, size, MADV_DONTDUMP);
@@ -75,7 +85,8 @@ void supervisor_drop_snapshots(struct supervisor *supervisor)
     arena_reset(&supervisor->mailbox->arena);
 }
 
-static bool start_worker(struct supervisor *supervisor, struct error *error)
+static bool start_worker(struct supervisor *supervisor, const struct capture_request *request,
+                         struct error *error)
 {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
@@ -89,6 +100,9 @@ static bool start_worker(struct supervisor *supervisor, struct error *error)
         return FAIL(error, "cannot start a worker process: %s", strerror(errno));
     if (worker == 0) {
         close_fd(&ours);
+        /* An unpacked core takes up its disk space for as long as anybody has it open. */
+        if (!request->id)
+            close(request->core_fd);
         worker_serve(*supervisor->options, supervisor->mailbox, theirs);
     }
     supervisor->worker = worker;
@@ -195,7 +209,7 @@ struct snapshot *supervisor_take(struct supervisor *supervisor,
         supervisor->mishaps = (remark_array){0};
     }
     for (;;) {
-        if (!supervisor->worker && !start_worker(supervisor, error))
+        if (!supervisor->worker && !start_worker(supervisor, request, error))
             return NULL;
         const struct arena before = supervisor->mailbox->arena;
         const enum outcome outcome = ask_worker(supervisor, request);

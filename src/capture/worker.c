@@ -14,6 +14,9 @@
  */
 enum { NO_CORE_AT_ALL = 1 };
 
+/* Each takes a mapping, of which a process may have some 65,000. */
+enum { MOST_CACHED_FILES = 2048 };
+
 union fd_message {
     struct cmsghdr header;
     char space[CMSG_SPACE(sizeof(int))];
@@ -66,6 +69,14 @@ static void restart_deadline(void)
     watchdog_set(clock_now() + timeout);
 }
 
+static void close_target(struct worker *worker)
+{
+    capture_destroy(worker->capture);
+    worker->capture = NULL;
+    if (worker->files.files.count > MOST_CACHED_FILES)
+        elf_cache_free(&worker->files);
+}
+
 static bool open_target(struct worker *worker, struct mailbox *mailbox, int core_fd)
 {
     const pid_t id = mailbox->request.id;
@@ -73,12 +84,15 @@ static bool open_target(struct worker *worker, struct mailbox *mailbox, int core
     if (worker->capture && id && id == worker->captured_id)
         return true;
 
-    capture_destroy(worker->capture);
-    worker->capture = NULL;
+    close_target(worker);
     worker->captured_id = id;
     options->search.skip_debug_files = mailbox->exclusions.debug_files;
     struct target *target = id ? live_open(id, options->never_stop, &mailbox->error)
                                : core_open(core_fd, options->sysroot, &mailbox->error);
+    /* As for a plain core: whoever owns the file could have written any user into it. */
+    if (target && mailbox->request.core_owner)
+        target->user = (struct credentials){.uid = mailbox->request.core_owner,
+                                            .gid = mailbox->request.core_group};
     if (target)
         worker->capture =
             capture_create(options, target, &worker->files, mailbox->exclusions.plugins);
@@ -127,9 +141,13 @@ void worker_serve(struct capture_options options, struct mailbox *mailbox, int s
     timeout = options.timeout;
     options.search.still_fetching = restart_deadline;
     struct worker worker = {.options = options};
-    for (int core_fd; turn_await(socket, &core_fd); close_fd(&core_fd)) {
+    for (int core_fd; turn_await(socket, &core_fd);) {
         restart_deadline();
         mailbox->snapshot = serve(&worker, mailbox, core_fd);
+        /* Before the answer, on which the next core is unpacked. */
+        if (!mailbox->request.id)
+            close_target(&worker);
+        close_fd(&core_fd);
         watchdog_set(0);
         turn_pass(socket, -1);
     }

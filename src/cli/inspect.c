@@ -40,6 +40,8 @@ static bool inspect_core(struct run *run, const struct operand *operand, struct 
         (stored = scratch_store(input, run->options->max_unpacked, error)) < 0)
         return false;
     const struct capture_request request = {.core_fd = stored >= 0 ? stored : input->fd,
+                                            .core_owner = input->owner,
+                                            .core_group = input->group,
                                             .selection = operand->selection};
     struct snapshot *snapshot = supervisor_take(run->supervisor, &request, error);
     if (!snapshot) {

@@ -117,8 +117,11 @@ static struct elf_file *unpack_mini_debug(const struct elf_file *file)
     size_t size = 0;
     if (image && lzma->lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &taken,
                                                  packed->d_size, image, &size,
-                                                 LARGEST_MINI_DEBUG) == LZMA_OK)
-        return elf_file_from_image(image, size);
+                                                 LARGEST_MINI_DEBUG) == LZMA_OK) {
+        /* Under strict overcommit the rest would be charged too, for every library. */
+        unsigned char *fitted = realloc(image, MAX(size, 1));
+        return elf_file_from_image(fitted ? fitted : image, size);
+    }
     free(image);
     return NULL;
 }

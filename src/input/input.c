@@ -81,6 +81,10 @@ bool input_open(struct input *input, const char *path, struct error *error)
 
     const bool can_seek = S_ISREG(status.st_mode) && lseek(input->fd, 0, SEEK_CUR) == 0;
     input->size = can_seek ? (uint64_t)status.st_size : 0;
+    if (S_ISREG(status.st_mode)) {
+        input->owner = status.st_uid;
+        input->group = status.st_gid;
+    }
     refill(input, LONGEST_MAGIC, FIRST_PIECE_SIZE);
     input->codec = codec_for(input->buffers.in, input->buffers.in_left);
     input->is_plain_file = can_seek && !codec_is_compression(input->codec);

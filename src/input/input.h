@@ -9,7 +9,9 @@ struct input {
     int fd;
     bool is_plain_file; /* fd is the content, whole, and can seek */
     uint64_t size;      /* as stored; 0 for a pipe */
-    uint64_t consumed;  /* of that */
+    uid_t owner;        /* 0 unless it is a regular file */
+    gid_t group;
+    uint64_t consumed; /* of that */
     const struct codec *codec;
 
     /* The piece of the content that was read last. */

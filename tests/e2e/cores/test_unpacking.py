@@ -15,6 +15,7 @@ from harness import privileges
 from harness.target import wait_until
 from harness.tool import PROGRAM, environment, run, snapshot
 from native.shapes import shape
+from native.toy import toy_plugin
 
 PACKERS = ["gzip", "zstd", "lz4", "xz"]
 
@@ -90,6 +91,32 @@ def test_scratch_file_is_private_sparse_and_gone_after_a_kill(core, start, tmp_p
 
 
 @privileges.needs_namespaces
+def test_scratch_file_is_gone_before_the_next_core_is_read(core, start, tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    (tmp_path / "dump").write_bytes(packed("zstd", core.read_bytes()))
+    tool = start(PROGRAM, "--json", "dump", "dump", "-", env=environment(TMPDIR=str(scratch)))
+    tool.report(), tool.report()
+    tool.wait_blocked()
+    worker = int(Path(f"/proc/{tool.pid}/task/{tool.pid}/children").read_text())
+    files = [os.readlink(fd) for pid in (tool.pid, worker)
+             for fd in Path(f"/proc/{pid}/fd").iterdir()]
+    assert not [name for name in files if name.startswith(str(scratch))]
+
+
+@privileges.needs_root
+def test_packed_core_shows_only_source_that_its_owner_may_read(core, tmp_path):
+    script = tmp_path / "script.toy"
+    script.write_text("\nsecret\n")
+    script.chmod(0o600)
+    dump = tmp_path / "dump"
+    dump.write_bytes(packed("zstd", core.read_bytes()))
+    arguments = ("-s", *toy_plugin("orderly", f'-DSCRIPT="{script}"'), dump)
+    assert "secret" in run(*arguments).stdout
+    os.chown(dump, privileges.NOBODY, privileges.NOBODY)
+    assert "secret" not in run(*arguments).stdout
+
+
 def test_full_disk(core, tmp_path):
     (tmp_path / "small").mkdir()
     script = 'mount -t tmpfs -o size=16k none "$1" && TMPDIR=$1 exec "$2" -'

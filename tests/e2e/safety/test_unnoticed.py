@@ -2,6 +2,7 @@
 
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -109,3 +110,13 @@ def test_no_stop_never_traces(start):
     assert has_chain(snapshot(sleeper.pid, "--no-stop")["threads"][0])
     (thread,) = snapshot(spinner.pid, "--no-stop", status=1)["threads"]
     assert not functions_of(thread) and "was not stopped" in thread["truncated"]
+
+
+def test_no_large_reservation_is_charged_to_the_machine(start):
+    """Under strict overcommit, writable memory that no file backs counts in full."""
+    tool = start(PROGRAM, "--json", shape(start, "plain").pid, "-")
+    tool.report()
+    shared = re.findall(r"^(\w+)-(\w+) rw-s .* (/.*)$", Path(f"/proc/{tool.pid}/maps").read_text(),
+                        re.MULTILINE)
+    large = [name for low, high, name in shared if int(high, 16) - int(low, 16) > 1 << 24]
+    assert large == ["/memfd:snapshots (deleted)"]

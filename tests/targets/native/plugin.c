@@ -1,4 +1,4 @@
-/* A plugin that does what -DWALK, -DPROBE and -DABI say, to exercise the host. */
+/* A plugin that does what -DWALK, -DPROBE, -DABI and -DSCRIPT say, to exercise the host. */
 #include <pyperlstack/plugin.h>
 
 #ifndef ABI
@@ -6,6 +6,9 @@
 #endif
 #ifndef PROBE
 #define PROBE ready
+#endif
+#ifndef SCRIPT
+#define SCRIPT "script.toy"
 #endif
 
 static volatile int forever = 1;
@@ -29,7 +32,7 @@ static void add(struct pps_host *host, struct pps_stack *segment, const char *fu
 {
     struct pps_frame *frame = host->add_frame(host, segment);
     frame->function = function;
-    frame->file = "script.toy";
+    frame->file = SCRIPT;
     frame->line = 2;
 }
 
