@@ -98,12 +98,13 @@ class Target:
 
         wait_until(settled, "the target blocks")
 
-    def gcore(self):
-        """Dumps it with gdb and lets it run on."""
+    def gcore(self, descendant=None):
+        """Dumps it, or a descendant, with gdb and lets it run on."""
         path = self.directory / f"gcore.{self.pid}"
         subprocess.run(
             ["gdb", "-nx", "-batch", "--readnever", "-iex", "set auto-load off",
-             "-iex", "set debuginfod enabled off", "-p", str(self.pid), "-ex", f"gcore {path}"],
+             "-iex", "set debuginfod enabled off", "-p", str(descendant or self.pid),
+             "-ex", f"gcore {path}"],
             check=True, capture_output=True, timeout=PATIENCE,
         )
         return path
