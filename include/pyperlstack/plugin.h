@@ -232,7 +232,7 @@ struct pps_host {
     /* Threads, in walk() and finish(); NULL past the last. */
     const struct pps_thread *(*thread)(struct pps_host *host, size_t index);
     void (*name_thread)(struct pps_host *host, const struct pps_thread *thread, const char *name);
-    /* "holds-gil", "waits-gil", "gc", "idle", ... */
+    /* "holds-gil", "waits-gil", "gc", "idle", ...; the text spells out "holds-" and "waits-". */
     void (*flag_thread)(struct pps_host *host, const struct pps_thread *thread, const char *flag);
     /* A zeroed record to fill in. */
     struct pps_wait *(*add_wait)(struct pps_host *host, const struct pps_thread *thread);

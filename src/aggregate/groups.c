@@ -108,7 +108,8 @@ static void narrow_wait(struct group *group, const struct wait *other, bool is_s
             (struct wait){.syscall = wait->syscall,
                           .kind = wait->kind,
                           .object = same_text(wait->object, other->object) ? wait->object : NULL,
-                          .stuck = wait->stuck && other->stuck};
+                          .stuck = wait->stuck && other->stuck && !wait_is_in_doubt(wait) &&
+                                   !wait_is_in_doubt(other)};
     wait->timed = timed;
     wait->timeout_ms = wait->timeout_ms == other->timeout_ms ? wait->timeout_ms : 0;
 }

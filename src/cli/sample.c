@@ -226,8 +226,10 @@ void sample_targets(struct report *report, const target_list *targets)
         add_subject(&sampler, target);
     take_samples(&sampler);
     find_deadlocks(&sampler);
-    ARRAY_EACH (subject, &sampler.subjects) {
+    ARRAY_EACH (subject, &sampler.subjects)
         report_subject(&sampler, *subject);
+    /* A deadlock refers to the snapshots of all its processes. */
+    ARRAY_EACH (subject, &sampler.subjects) {
         let_go(*subject);
         profile_destroy((*subject)->profile);
     }

@@ -154,7 +154,7 @@ static void free_those_that_move(struct analysis *analysis, const struct verdict
 
 static bool is_doubtful(const struct wait *wait)
 {
-    return wait && (wait->inferred || wait->caveat || (!wait->on.count && !wait->owner_state));
+    return wait && (wait_is_in_doubt(wait) || (!wait->on.count && !wait->owner_state));
 }
 
 static struct verdict judge_without_doubts(struct analysis *analysis)
@@ -165,11 +165,23 @@ static struct verdict judge_without_doubts(struct analysis *analysis)
     return graph_judge(analysis->scratch, &analysis->graph, is_free);
 }
 
+static void mark_stuck(struct analysis *analysis, const struct verdict *verdict,
+                       const struct verdict *sure)
+{
+    for (size_t i = 0; i < analysis->members.count; i++) {
+        struct wait *wait = analysis->members.items[i].wait;
+        if (!wait || !verdict->is_stuck[i])
+            continue;
+        wait->stuck = true;
+        if (!sure->is_blocked[i] && !is_doubtful(wait))
+            wait->caveat = CAVEAT_INDIRECT;
+    }
+}
+
 /* A link's wait names only the party that the cycle goes on through. */
-static deadlock make_deadlock(struct analysis *analysis, const node_array *cycle, bool is_sure)
+static deadlock make_deadlock(struct analysis *analysis, const node_array *cycle)
 {
     deadlock links = {0};
-    bool shows_doubt = false;
     for (size_t i = 0; i < cycle->count; i++) {
         const struct member *member = &analysis->members.items[cycle->items[i]];
         const struct member *next = &analysis->members.items[cycle->items[(i + 1) % cycle->count]];
@@ -180,10 +192,7 @@ static deadlock make_deadlock(struct analysis *analysis, const node_array *cycle
         wait->on = (party_array){0};
         *ARRAY_ADD(analysis->arena, &wait->on) = next->party;
         *ARRAY_ADD(analysis->arena, &links) = (struct deadlock_link){member->party, wait};
-        shows_doubt |= is_doubtful(wait);
     }
-    if (!is_sure && !shows_doubt && links.count)
-        links.items[0].wait->caveat = "other threads that could step in only seem to be blocked";
     return links;
 }
 
@@ -237,15 +246,11 @@ void deadlocks_find(struct snapshot *const *snapshots, size_t count, struct aren
         add_process(&analysis, snapshots[i]);
     const struct verdict verdict = judge(&analysis, count && !snapshots[0]->from_core);
 
-    if (verdict.cycles.count) {
+    if (analysis.members.count && verdict.cycles.count) {
         const struct verdict sure = judge_without_doubts(&analysis);
-        for (size_t i = 0; i < analysis.members.count; i++) {
-            if (analysis.members.items[i].wait)
-                analysis.members.items[i].wait->stuck = verdict.is_stuck[i];
-        }
+        mark_stuck(&analysis, &verdict, &sure);
         ARRAY_EACH (cycle, &verdict.cycles) {
-            const deadlock links =
-                make_deadlock(&analysis, cycle, sure.is_blocked[cycle->items[0]]);
+            const deadlock links = make_deadlock(&analysis, cycle);
             for (size_t i = 0; i < count; i++)
                 give_deadlock(&analysis, snapshots[i], cycle, links);
         }

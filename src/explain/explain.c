@@ -136,8 +136,9 @@ static void allow_for_interruptions(struct inquiry *inquiry)
 }
 
 /* Descriptors are looked up after the release, by when a busy thread may have reused them. */
-static bool has_moved_on(const struct inquiry *inquiry, const struct target_thread *thread)
+static bool has_moved_on(const struct inquiry *inquiry)
 {
+    const struct target_thread *thread = inquiry->source;
     if (!inquiry->target->is_live || !inquiry->wait->descriptors.count)
         return false;
     AUTO_CLOSE int process = procfs_open(inquiry->target->pid);
@@ -152,6 +153,7 @@ static struct wait read_wait(struct inquiry *inquiry, const struct sighting *sig
     const struct call *call = sighting->call;
     struct wait *wait = inquiry->wait;
     nanoseconds longest;
+    inquiry->source = sighting->thread;
     inquiry->call = call;
     inquiry->arguments = sighting->thread->syscall_arguments;
     *wait = (struct wait){
@@ -165,7 +167,7 @@ static struct wait read_wait(struct inquiry *inquiry, const struct sighting *sig
         call->shape != CALL_WAIT4)
         return bare;
     explain_call(inquiry, sighting);
-    if (sighting->thread->moved || has_moved_on(inquiry, sighting->thread))
+    if (sighting->thread->moved || has_moved_on(inquiry))
         return bare;
     ARRAY_SORT(&wait->on, compare_parties);
     if (wait->on.count && call->shape != CALL_FUTEX)

@@ -19,7 +19,7 @@ static const struct {
 } classes[CLASS_COUNT] = {{"FLOCK", "flock"}, {"POSIX", "POSIX lock"}, {"OFDLCK", "OFD lock"}};
 
 struct file_lock {
-    enum lock_class class;
+    enum lock_class family;
     bool is_exclusive;
     pid_t pid;
     dev_t device; /* 0 when unknown */
@@ -47,18 +47,18 @@ static bool parse_lock(char *line, struct file_lock *lock)
         .first = strtoll(columns[FIRST], NULL, DECIMAL),
         .last = same_text(columns[LAST], "EOF") ? INT64_MAX : strtoll(columns[LAST], NULL, DECIMAL),
     };
-    while (lock->class < CLASS_COUNT && !same_text(columns[CLASS], classes[lock->class].keyword))
-        lock->class ++;
-    return lock->class < CLASS_COUNT;
+    while (lock->family < CLASS_COUNT && !same_text(columns[CLASS], classes[lock->family].keyword))
+        lock->family++;
+    return lock->family < CLASS_COUNT;
 }
 
 static bool conflicts(const struct file_lock *wanted, const struct file_lock *held)
 {
     return wanted->inode == held->inode && (!wanted->device || wanted->device == held->device) &&
-           (wanted->class == CLASS_FLOCK) == (held->class == CLASS_FLOCK) &&
+           (wanted->family == CLASS_FLOCK) == (held->family == CLASS_FLOCK) &&
            (wanted->is_exclusive || held->is_exclusive) && wanted->first <= held->last &&
            held->first <= wanted->last &&
-           !(wanted->class == CLASS_POSIX && held->class == CLASS_POSIX &&
+           !(wanted->family == CLASS_POSIX && held->family == CLASS_POSIX &&
              wanted->pid == held->pid);
 }
 
@@ -81,12 +81,14 @@ static dev_t device_of_mount(struct inquiry *inquiry, uint64_t mount)
     if (!inquiry->mounts)
         inquiry->mounts = file_read_all(inquiry->scratch, AT_FDCWD, path, NULL);
     /* "MOUNT PARENT MAJOR:MINOR ..." */
-    for (char *line = inquiry->mounts; line && *line; line += *line == '\n') {
-        if (strtoull(line, &line, DECIMAL) == mount && (line = strchr(line + 1, ' '))) {
-            const unsigned long major = strtoul(line, &line, DECIMAL);
-            return makedev(major, strtoul(line + 1, NULL, DECIMAL));
-        }
-        line = line ? strchrnul(line, '\n') : NULL;
+    for (char *line = inquiry->mounts; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        char *rest;
+        if (strtoull(line, &rest, DECIMAL) != mount || rest == line)
+            continue;
+        strtoull(rest, &rest, DECIMAL);
+        const unsigned long major = strtoul(rest, &rest, DECIMAL);
+        return makedev(major, strtoul(rest + (*rest == ':'), NULL, DECIMAL));
     }
     return 0;
 }
@@ -131,7 +133,7 @@ static bool read_request(struct inquiry *inquiry, const char *details, struct fi
     if ((command != F_SETLKW && command != F_OFD_SETLKW) ||
         !target_read(inquiry->target, inquiry->arguments[2], &request, sizeof request))
         return false;
-    wanted->class = command == F_SETLKW ? CLASS_POSIX : CLASS_OFD;
+    wanted->family = command == F_SETLKW ? CLASS_POSIX : CLASS_OFD;
     wanted->is_exclusive = request.l_type == F_WRLCK;
     set_range(inquiry, &request, details, wanted);
     return true;
@@ -147,7 +149,7 @@ static void find_in_descriptors(struct inquiry *inquiry, const struct open_file 
         arena_reset(&arena);
         char *text = arena_string(&arena, holding_details(&arena, each));
         for (struct file_lock held; next_conflict(&text, "lock:", wanted, &held);) {
-            const bool is_own = held.class == wanted->class && held.class != CLASS_POSIX &&
+            const bool is_own = held.family == wanted->family && held.family != CLASS_POSIX &&
                                 syscall(SYS_kcmp, inquiry->thread->tid, each->tid, KCMP_FILE,
                                         file->shown.fd, each->fd) == 0;
             if (!is_own)
@@ -167,7 +169,7 @@ static void find_in_lock_list(struct inquiry *inquiry, const struct file_lock *w
     for (struct file_lock held; next_conflict(&text, "", wanted, &held);) {
         if (held.pid > 0) {
             inquiry_add_party(inquiry, held.pid, 0);
-            inquiry->wait->inferred |= held.class != CLASS_POSIX;
+            inquiry->wait->inferred |= held.family != CLASS_POSIX;
         }
     }
 }
@@ -188,7 +190,7 @@ void explain_file_lock(struct inquiry *inquiry)
                             wanted.last, name);
     inquiry_set_object(inquiry, "file-lock", "%s %s on %s",
                        wanted.is_exclusive ? "an exclusive" : "a shared",
-                       classes[wanted.class].words, name);
+                       classes[wanted.family].words, name);
     inquiry->wait->relation = HELD_BY;
     if (!file.link)
         return;

@@ -223,9 +223,12 @@ static bool read_join(struct futex_reader *reader, const struct target_thread *w
     const uint32_t expected = (uint32_t)arguments[FUTEX_EXPECTED];
     if (!expected || (arguments[FUTEX_OPERATION] & FUTEX_PRIVATE_FLAG))
         return false;
-    ARRAY_EACH (other, &reader->modules->target->threads) {
-        if (*other != waiter && !(*other)->gone &&
-            is_in_descriptor(*other, arguments[FUTEX_WORD])) {
+    const struct target *target = reader->modules->target;
+    const uint64_t word = arguments[FUTEX_WORD];
+    ARRAY_EACH (other, &target->threads) {
+        if (*other != waiter && !(*other)->gone && is_in_descriptor(*other, word) &&
+            mapping_at(&target->mappings, word) ==
+                mapping_at(&target->mappings, (*other)->thread_pointer)) {
             *reading = (struct futex_reading){.use = USE_JOIN, .owner = *other};
             return true;
         }

@@ -17,6 +17,7 @@ struct inquiry {
     char *mounts;       /* its mountinfo, once it has been needed */
 
     const struct thread *thread;
+    const struct target_thread *source;
     const struct call *call;
     const uint64_t *arguments;
     struct wait *wait;

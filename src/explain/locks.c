@@ -60,19 +60,28 @@ static bool was_left_by_fork(struct inquiry *inquiry, pid_t owner)
            (owner < inquiry->explainer->futexes.own_id || family_process_of(owner) == stat.parent);
 }
 
+/* A thread that started after the listing may have held the lock, and let go of it since. */
+static bool is_still_owner(struct inquiry *inquiry, pid_t id)
+{
+    page_cache_forget(inquiry->target->cache);
+    return futex_read(&inquiry->explainer->futexes, inquiry->source).owner_id == id;
+}
+
 static void account_for_absent_owner(struct inquiry *inquiry, const struct futex_reading *reading)
 {
+    const struct target *target = inquiry->target;
     const pid_t id = reading->owner_id;
     /* Only then does the id mean the same to us as to the target. */
-    const bool can_look_up =
-        inquiry->target->is_live && inquiry->explainer->futexes.own_id == inquiry->target->pid;
-    if (!reading->is_shared) {
-        inquiry->wait->owner_state = was_left_by_fork(inquiry, id) ? OWNER_FORKED : OWNER_EXITED;
-    } else if (can_look_up && family_has_ended(id)) {
-        inquiry->wait->owner_state = OWNER_EXITED;
-    } else if (can_look_up) {
-        inquiry_add_party(inquiry, family_process_of(id), id);
-    }
+    const bool can_look_up = target->is_live && inquiry->explainer->futexes.own_id == target->pid;
+    struct procfs_stat stat;
+    const bool lives =
+        can_look_up && family_read_stat(id, &stat) && !procfs_state_is_dead(stat.state);
+    const pid_t process = lives ? family_process_of(id) : 0;
+    if (process == target->pid || (process && reading->is_shared))
+        inquiry_add_party(inquiry, process, id);
+    else if ((can_look_up || !reading->is_shared) && is_still_owner(inquiry, id))
+        inquiry->wait->owner_state =
+            !reading->is_shared && was_left_by_fork(inquiry, id) ? OWNER_FORKED : OWNER_EXITED;
 }
 
 void explain_futex(struct inquiry *inquiry, const struct futex_reading *reading)

@@ -6,6 +6,9 @@
 
 enum { DECIMAL = 10, HEXADECIMAL = 16, MOST_DESCRIPTORS = 1 << 20 };
 
+/* An epoll set delivers no event while the kernel lists it, so a large one is left alone. */
+enum { LARGEST_TABLE_FOR_EPOLL = 4096 };
+
 struct watch_list {
     struct watch watches[MOST_WATCHES];
     size_t count; /* also those that did not fit */
@@ -64,7 +67,8 @@ static bool list_epoll(struct inquiry *inquiry, struct watch_list *list)
 {
     static const char target[] = "\ntfd:";
     static const char events[] = " events:";
-    if (!inquiry->target->is_live)
+    if (!inquiry->target->is_live ||
+        procfs_status_last_number(inquiry_status(inquiry), "FDSize") > LARGEST_TABLE_FOR_EPOLL)
         return false;
     const char *details = inquiry_descriptor_details(inquiry, (int)inquiry->arguments[0]);
     for (const char *line = details; (line = strchr(line, '\n')); line++) {

@@ -16,7 +16,7 @@ static bool is_probable(const deadlock *cycle)
 {
     bool probable = false;
     ARRAY_EACH (link, cycle)
-        probable |= link->wait && (link->wait->inferred || link->wait->caveat);
+        probable |= link->wait && wait_is_in_doubt(link->wait);
     return probable;
 }
 
@@ -24,6 +24,12 @@ static void print_caveats(const struct pen *pen, const deadlock *cycle, size_t i
 {
     AUTO_ARENA struct arena arena = {0};
     struct table told = {0};
+    /* It goes without saying where the cycle itself shows why it is in doubt. */
+    ARRAY_EACH (link, cycle) {
+        if (link->wait && wait_is_in_doubt(link->wait) &&
+            !same_text(link->wait->caveat, CAVEAT_INDIRECT))
+            table_add(&told, &arena, 0, hash_text(CAVEAT_INDIRECT));
+    }
     ARRAY_EACH (link, cycle) {
         const char *caveat = link->wait ? link->wait->caveat : NULL;
         if (!caveat || !table_add(&told, &arena, 0, hash_text(caveat)))
@@ -138,7 +144,7 @@ static void print_holdup(const struct pen *pen, const struct snapshot *snapshot,
     const size_t count = holdup->tids.count;
     const struct party first = {snapshot->pid, holdup->tids.items[0]};
     if (!wait->timed && (wait->owner_state || wait->stuck))
-        pen_text(pen, INK_ALARM, wait->inferred ? "probably stuck: " : "stuck: ");
+        pen_text(pen, INK_ALARM, wait_is_in_doubt(wait) ? "probably stuck: " : "stuck: ");
     else
         pen_text(pen, INK_HEADING, "waiting: ");
     if (count == 1) {
@@ -155,6 +161,8 @@ static void print_holdup(const struct pen *pen, const struct snapshot *snapshot,
         pen_text(pen, INK_PLAIN, ", with a timeout");
     if (wait->on.count == 1 && !wait->stuck)
         print_occupation(pen, snapshot, wait->on.items[0]);
+    if (wait->caveat && same_text(wait->others, OTHERS_ANYONE))
+        pen_format(pen, INK_DOUBT, "; %s", wait->caveat);
     pen_newline(pen);
 }
 

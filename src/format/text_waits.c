@@ -225,7 +225,7 @@ void text_print_activity(const struct pen *pen, const struct snapshot *snapshot,
         pen_text(pen, INK_PLAIN, ", with a timeout");
     print_flags(pen, thread, lead);
     if (wait && wait->stuck)
-        pen_text(pen, INK_ALARM, " [stuck]");
+        pen_text(pen, INK_ALARM, wait_is_in_doubt(wait) ? " [probably stuck]" : " [stuck]");
     pen_newline(pen);
     if (wait)
         print_descriptors(pen, wait);

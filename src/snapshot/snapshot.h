@@ -93,6 +93,7 @@ struct descriptor {
 #define OWNER_FORKED "forked"
 #define OTHERS_PROCESS "process"
 #define OTHERS_ANYONE "anyone"
+#define CAVEAT_INDIRECT "a thread that could end the wait only seems to be blocked"
 
 struct wait {
     const char *syscall;
@@ -214,6 +215,11 @@ struct snapshot {
     remark_array warnings; /* any of these means that something is missing */
     remark_array notes;
 };
+
+static inline bool wait_is_in_doubt(const struct wait *wait)
+{
+    return wait->inferred || wait->caveat;
+}
 
 static inline bool frame_is_native(const struct frame *frame)
 {
