@@ -2,12 +2,10 @@
 
 import re
 import shutil
-import signal
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.compiler import build
-from harness.target import wait_until
 from harness.tool import TARGETS, run, thread_of
 
 SCRIPTS = TARGETS / "explain"
@@ -27,10 +25,6 @@ def node():
 
 def python_scenes(interpreter="/usr/bin/python3"):
     return [interpreter, "-B", SCRIPTS / "scenes.py"]
-
-
-def current_call(tid):
-    return Path(f"/proc/{tid}/syscall").read_text().split()
 
 
 @dataclass
@@ -96,10 +90,3 @@ def play(start, command, name, count, settle=True, **options):
     if settle:
         scene.settle()
     return scene
-
-
-def stop_and_continue(scene):
-    for number, state in (signal.SIGSTOP, "T"), (signal.SIGCONT, "S"):
-        scene.target.process.send_signal(number)
-        wait_until(lambda: all(scene.target.state(tid) == state for tid in scene.target.tids()),
-                   f"its threads are in state {state}")

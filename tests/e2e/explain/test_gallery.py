@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from explain.scenes import node, perl, play, program, python_scenes
+from harness.target import wait_until
 from harness.tool import run, snapshot
 from python.interpreters import SYSTEM, named, on
 
@@ -100,17 +101,29 @@ UNACCEPTED = {"parent": "child @child", "child": "socket @parent"}
     Case("poll_and_select", mutual("pipe"), "child parent"),
     Case("epoll_and_read", mutual("pipe"), "child parent"),
     Case("unix_both_read", mutual("socket"), "child parent?"),
-    Case("tcp_both_write", mutual("socket"), "child parent?"),
     Case("tcp_unaccepted", UNACCEPTED, "child parent"),
     Case("unix_unaccepted", UNACCEPTED, "child parent"),
     Case("flock_cycle", mutual("file-lock"), "child parent"),
     Case("posix_lock_and_wait",
-         {"parent": "child @child", "child": "file-lock @parent", "dozer": "sleep"}, "child parent"),
+         {"parent": "child @child", "child": "file-lock @parent", "dozer": "sleep"},
+         "child parent"),
     Case("ofd_lock_twice", {"parent": "file-lock @parent"}, "parent"),
     Case("vfork_child_reads", {"parent": "vfork @child", "child": "pipe @parent"}, "child parent?"),
 )
 def test_c_processes_hang(start, case):
     check_live(start, program("processes"), case)
+
+
+def test_both_ends_of_a_connection_write(start):
+    scene = play(start, program("processes"), "tcp_both_write", 2)
+
+    def deadlocked():
+        """TCP's timers may move a few more bytes after both have first blocked."""
+        processes = scene.tree(status=None)
+        return "deadlocks" in processes[scene.target.pid] and processes
+
+    check(scene, wait_until(deadlocked, "both are stuck"),
+          Case("", mutual("socket"), "child parent?"))
 
 
 @cases(

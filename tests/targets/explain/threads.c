@@ -269,6 +269,31 @@ static void busy_holder(void)
         turns++;
 }
 
+static void *take_in_order(void *unused)
+{
+    for (int i = 0; i < CROWD; i++) {
+        pthread_mutex_lock(&locks[0]);
+        pthread_mutex_lock(&locks[1]);
+        sched_yield();
+        pthread_mutex_unlock(&locks[0]);
+        pthread_rwlock_wrlock(&table);
+        pthread_mutex_unlock(&locks[1]);
+        pthread_rwlock_unlock(&table);
+    }
+    return unused;
+}
+
+static void churn(void)
+{
+    pthread_t workers[4] = {0};
+    announce("main");
+    for (size_t i = 0;; i = (i + 1) % 4) {
+        if (workers[i])
+            pthread_join(workers[i], NULL);
+        workers[i] = spawn(take_in_order, NULL);
+    }
+}
+
 static void crowd(void)
 {
     pthread_attr_t attributes;
@@ -300,6 +325,7 @@ int main(int argc, char **argv)
         SCENE(foreign_lock),
         SCENE(resumable),
         SCENE(busy_holder),
+        SCENE(churn),
         SCENE(crowd),
         {NULL, NULL},
     };

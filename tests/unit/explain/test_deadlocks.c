@@ -1,10 +1,7 @@
 /* The rules that turn waits into a graph. The snapshots are marked as cores, so that no process of
  * this machine is looked at. */
 #include "explain/deadlocks.h"
-
-#include <setjmp.h>
-
-#include <cmocka.h>
+#include "unit.h"
 
 enum { PARENT = 10, HELPER = 11, CHILD = 20, STRANGER = 30 };
 
@@ -45,7 +42,7 @@ static size_t count_deadlocks(struct pair *pair)
     return pair->parent.deadlocks.count;
 }
 
-static void both_get_the_cycle(void **state)
+TEST(both_get_the_cycle)
 {
     struct pair *pair = *state;
     assert_int_equal(count_deadlocks(pair), 1);
@@ -57,35 +54,35 @@ static void both_get_the_cycle(void **state)
     assert_true(pair->for_child.stuck && pair->child.peers.items[0].inspected);
 }
 
-static void a_timeout_ends_it(void **state)
+TEST(a_timeout_ends_it)
 {
     struct pair *pair = *state;
     pair->for_parent.timed = true;
     assert_int_equal(count_deadlocks(pair), 0);
 }
 
-static void a_process_that_was_not_seen_may_end_it(void **state)
+TEST(a_process_that_was_not_seen_may_end_it)
 {
     struct pair *pair = *state;
     *ARRAY_ADD(&pair->arena, &pair->for_parent.on) = (struct party){STRANGER, 0};
     assert_int_equal(count_deadlocks(pair), 0);
 }
 
-static void a_torn_thread_proves_nothing(void **state)
+TEST(a_torn_thread_proves_nothing)
 {
     struct pair *pair = *state;
     *ARRAY_ADD(&pair->arena, &pair->child.threads.items[0].flags) = THREAD_FLAG_TORN;
     assert_int_equal(count_deadlocks(pair), 0);
 }
 
-static void an_unselected_thread_may_end_it(void **state)
+TEST(an_unselected_thread_may_end_it)
 {
     struct pair *pair = *state;
     *ARRAY_ADD(&pair->arena, &pair->parent.unselected) = (struct thread){.tid = HELPER};
     assert_int_equal(count_deadlocks(pair), 0);
 }
 
-static void a_zombie_thread_may_not(void **state)
+TEST(a_zombie_thread_may_not)
 {
     struct pair *pair = *state;
     *ARRAY_ADD(&pair->arena, &pair->parent.threads) =
@@ -93,7 +90,7 @@ static void a_zombie_thread_may_not(void **state)
     assert_int_equal(count_deadlocks(pair), 1);
 }
 
-static void doubt_beside_the_cycle_makes_it_probable(void **state)
+TEST(doubt_beside_the_cycle_makes_it_probable)
 {
     struct pair *pair = *state;
     struct wait *guessed = ARENA_NEW(&pair->arena, struct wait);
@@ -105,18 +102,18 @@ static void doubt_beside_the_cycle_makes_it_probable(void **state)
     assert_non_null(pair->parent.deadlocks.items[0].items[0].wait->caveat);
 }
 
-#define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
+#define WITH_PAIR(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(both_get_the_cycle),
-        TEST(a_timeout_ends_it),
-        TEST(a_process_that_was_not_seen_may_end_it),
-        TEST(a_torn_thread_proves_nothing),
-        TEST(an_unselected_thread_may_end_it),
-        TEST(a_zombie_thread_may_not),
-        TEST(doubt_beside_the_cycle_makes_it_probable),
+        WITH_PAIR(both_get_the_cycle),
+        WITH_PAIR(a_timeout_ends_it),
+        WITH_PAIR(a_process_that_was_not_seen_may_end_it),
+        WITH_PAIR(a_torn_thread_proves_nothing),
+        WITH_PAIR(an_unselected_thread_may_end_it),
+        WITH_PAIR(a_zombie_thread_may_not),
+        WITH_PAIR(doubt_beside_the_cycle_makes_it_probable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,5 @@
 #include "explain/graph.h"
-
-#include <setjmp.h>
-
-#include <cmocka.h>
+#include "unit.h"
 
 enum { MOST_NODES = 26 };
 
@@ -39,34 +36,30 @@ static void check(const char *description, size_t node_count, const char *expect
     assert_string_equal(found, expected);
 }
 
-static void cycles_are_found_in_order(void **state)
+TEST(cycles_are_found_in_order)
 {
-    (void)state;
     check("aa", 1, "a/a/a ");
     check("ac cb ba", 3, "abc/abc/acb ");
     check("ab ba cd dc", 4, "abcd/abcd/ab cd ");
     check("ac cb bc", 3, "abc/abc/bc ");
 }
 
-static void one_free_party_is_enough(void **state)
+TEST(one_free_party_is_enough)
 {
-    (void)state;
     check("ab bc c", 3, "//");
     check("ab ba bc cd d", 4, "//");
     check("ab ba b", 2, "//");
     check("ab ac ba ca", 3, "abc/abc/ab ");
 }
 
-static void a_dead_end_blocks_without_a_cycle(void **state)
+TEST(a_dead_end_blocks_without_a_cycle)
 {
-    (void)state;
     check("ab", 2, "ab//");
     check("ab ac ca", 3, "abc/ac/ac ");
 }
 
-static void weak_edges_free_but_do_not_link(void **state)
+TEST(weak_edges_free_but_do_not_link)
 {
-    (void)state;
     check("ab b~a", 2, "ab//");
     check("ab ba b~c c", 3, "//");
     check("a~c ab ba c~a", 3, "abc/ab/ab ");
@@ -119,18 +112,16 @@ static void compare_with_definition(unsigned edges, unsigned free_nodes)
     }
 }
 
-static void every_small_graph_meets_the_definition(void **state)
+TEST(every_small_graph_meets_the_definition)
 {
-    (void)state;
     for (unsigned edges = 0; edges < 1U << (SMALL * SMALL); edges++) {
         compare_with_definition(edges, 0);
         compare_with_definition(edges, 1U << (edges % SMALL));
     }
 }
 
-static void a_long_ring_needs_no_deep_stack(void **state)
+TEST(a_long_ring_needs_no_deep_stack)
 {
-    (void)state;
     enum { LENGTH = 300000 };
     AUTO_ARENA struct arena arena = {0};
     struct graph graph = {.node_count = LENGTH};
