@@ -26,6 +26,12 @@ static void read_thread(struct target *target, const char *bytes, size_t size)
     struct target_thread *thread = ARENA_NEW(&target->arena, struct target_thread);
     thread->tid = thread->inner_tid = status.pr_pid;
     cpu_take_registers(thread, &raw);
+    /* The kernel's own workers, as for io_uring, have never run the program's code. */
+    if (!thread->registers.value[PPS_REG_SP] && !thread->registers.value[PPS_REG_PC])
+        *thread = (struct target_thread){.tid = thread->tid,
+                                         .inner_tid = thread->tid,
+                                         .syscall = PPS_NO_SYSCALL,
+                                         .no_registers = ""};
     /* The thread that got the signal comes first. gcore reports the SIGSTOP of its own attach. */
     if (!target->threads.count && status.pr_cursig > 0 && status.pr_cursig != SIGSTOP)
         target->signal = (struct target_signal){.number = status.pr_cursig, .tid = thread->tid};

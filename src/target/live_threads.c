@@ -74,11 +74,12 @@ static bool may_stop_blocked(struct live *live, const struct target_thread *thre
     return false;
 }
 
-static void plan(struct live *live, struct live_thread *watched, char state,
+static void plan(struct live *live, struct live_thread *watched, const struct procfs_stat *stat,
                  enum insistence insistence)
 {
     struct target_thread *thread = &watched->thread;
-    if (procfs_state_is_dead(state)) {
+    const char state = stat->state;
+    if (procfs_state_is_dead(state) || stat->is_kernel_worker) {
         thread->no_registers = "";
     } else if (live->cannot_stop) {
         live_leave_alone(live, watched, "it is running, and was not stopped");
@@ -138,7 +139,7 @@ bool live_find_threads(struct live *live, enum insistence insistence)
             .syscall = PPS_NO_SYSCALL,
             .gone = procfs_state_is_dead(stat.state) && *tid != target->pid,
         };
-        plan(live, watched, stat.state, insistence);
+        plan(live, watched, &stat, insistence);
         *ARRAY_ADD(arena, &target->threads) = &watched->thread;
     }
     return target->threads.count > known;

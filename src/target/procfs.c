@@ -11,6 +11,8 @@ enum {
     DECIMAL = 10,
     LINE_SIZE = 512,
     PF_FORKNOEXEC = 0x00000040,
+    PF_IO_WORKER = 0x00000010, /* had another meaning before those threads got their names */
+    PF_USER_WORKER = 0x00004000,
     PF_KTHREAD = 0x00200000,
     STAT_FLAGS_AFTER_STATE = 5, /* parent, group, session, terminal, foreground group, flags */
     SCHEDSTAT_TIMESLICES = 2,
@@ -93,10 +95,13 @@ bool procfs_read_stat(int process, pid_t tid, struct procfs_stat *stat)
 
     uint64_t numbers[STAT_FLAGS_AFTER_STATE + 1] = {0};
     parse_numbers(close + strlen(") S"), DECIMAL, numbers, COUNT_OF(numbers));
+    const uint64_t flags = numbers[STAT_FLAGS_AFTER_STATE];
     *stat = (struct procfs_stat){
         .state = close[strlen(") ")],
         .parent = (pid_t)numbers[0],
-        .is_kernel_thread = numbers[STAT_FLAGS_AFTER_STATE] & PF_KTHREAD,
+        .is_kernel_thread = flags & PF_KTHREAD,
+        .is_kernel_worker =
+            (flags & PF_USER_WORKER) || ((flags & PF_IO_WORKER) && starts_with(open, "(iou-")),
         .has_only_forked = numbers[STAT_FLAGS_AFTER_STATE] & PF_FORKNOEXEC,
     };
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);

@@ -28,7 +28,8 @@ struct procfs_stat {
     char state;
     pid_t parent;
     bool is_kernel_thread;
-    bool has_only_forked; /* it has not called exec */
+    bool is_kernel_worker; /* works for a process as one of its threads, as for io_uring or vhost */
+    bool has_only_forked;  /* it has not called exec */
 };
 
 bool procfs_read_stat(int process, pid_t tid, struct procfs_stat *stat);

@@ -112,6 +112,18 @@ def test_unserved_userfaultfd_pages(start):
     assert "cannot be read" in stackless["truncated"]
 
 
+@pytest.mark.parametrize("source", ["live", "kernel"])
+def test_io_uring_thread_has_no_stack_and_is_not_stopped(start, source):
+    target = start(awkward(), "io_uring")
+    if "unsupported" in target.report():
+        pytest.skip("io_uring is not available to this user, or adds no threads")
+    target.wait_blocked(*target.tids())
+    process = snapshot(target.operand(source))
+    main, ring = process["threads"]
+    assert has_chain(main, ["pause", "main"]) and ring["frames"] == []
+    assert not process.get("pause_us")
+
+
 def own_cgroup(filesystem, option):
     """This process's directory in the mounted hierarchy of that type, or None."""
     for line in Path("/proc/mounts").read_text().splitlines():

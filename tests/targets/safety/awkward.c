@@ -2,6 +2,7 @@
 #include "../native/target.h"
 
 #include <fcntl.h>
+#include <linux/io_uring.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -85,6 +86,16 @@ static void *pause_on_unserved_stack(void *page)
     return NULL;
 }
 
+/* The kernel adds a thread to the process, which never runs the program's code. */
+static void start_ring_thread(void)
+{
+    struct io_uring_params parameters = {.flags = IORING_SETUP_SQPOLL, .sq_thread_idle = 1};
+    if (syscall(SYS_io_uring_setup, 1, &parameters) < 0 ||
+        !(parameters.features & IORING_FEAT_NATIVE_WORKERS))
+        puts("{\"unsupported\": true}");
+    announce();
+}
+
 #define IS(name) (strcmp(argv[1], name) == 0)
 
 int main(int argc, char **argv)
@@ -107,6 +118,8 @@ int main(int argc, char **argv)
         announce();
         usleep((useconds_t)atoi(argv[2]));
         _exit(42);
+    } else if (IS("io_uring")) {
+        start_ring_thread();
     } else if (IS("userfaultfd")) {
         char *pages = unserved_pages(4 * PAGE);
         start_thread_at(touch_unserved_page, pages);
