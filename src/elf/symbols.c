@@ -14,7 +14,7 @@ static struct symbol_table full_table(const struct elf_file *file)
 {
     Elf_Scn *section = file ? elf_file_section(file, ".symtab") : NULL;
     GElf_Shdr header;
-    if (!gelf_getshdr(section, &header))
+    if (!section || !gelf_getshdr(section, &header))
         return (struct symbol_table){0};
     return symbol_table_from(elf_getdata(section, NULL),
                              elf_getdata(elf_getscn(file->elf, header.sh_link), NULL));

@@ -52,10 +52,10 @@ static inline struct live_thread *live_thread_of(struct target_thread *thread)
 bool live_find_threads(struct live *live, enum insistence insistence);
 /* Looks at a thread that is due to be stopped once more, and may decide to leave it alone. True if
  * it is blocked. */
-bool live_reconsider(struct live *live, struct live_thread *thread);
+bool live_reconsider(struct live *live, struct live_thread *watched);
 struct habit *live_habit(struct live *live, pid_t tid);
 /* Settles for what procfs shows of a thread that could not be stopped. */
-void live_leave_alone(struct live *live, struct live_thread *thread, const char *reason);
+void live_leave_alone(struct live *live, struct live_thread *watched, const char *reason);
 void live_verify(struct target *target);
 
 /* live_runners.c: gives the threads that seem to run the time to show whether they really do. */

@@ -9,8 +9,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-extern const struct pps_plugin pps_plugin;
-
 enum { WORD = sizeof(uint64_t), MOST_CHANGES = 64, WORDS_AIMED_AT_PER_READ = 64 };
 
 enum change_kind { SET_BYTE, SET_HALF, SET_WORD, ADD, COPY_ANOTHER, POINT_AT_ANOTHER, KIND_COUNT };
