@@ -1,13 +1,14 @@
 """Containers, chroots, and files that are not where or what their names say."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from harness import privileges
 from harness.peers import build_id
-from harness.tool import functions_of, run, snapshot
+from harness.tool import PROGRAM, environment, functions_of, run, snapshot
 from native.shapes import (CHAIN, LIBRARY_CHAIN, WORKER_CHAIN, copy, has_chain, hung, library,
                            program, program_with_library)
 
@@ -97,3 +98,15 @@ def test_musl(start, flags):
     own = {"hang", "inner", "outer", "main", "worker", "announce", "start_thread_at"}
     assert [name for name in functions_of(main) if name in own] == CHAIN
     assert [name for name in functions_of(worker) if name in own] == WORKER_CHAIN
+
+
+def test_files_of_earlier_targets_do_not_pile_up(start, tmp_path):
+    """Each container of a busy host has files of its own, and each file takes a mapping."""
+    shared = library()
+    names = [f"./{shutil.copy(shared, tmp_path / f'{n}.so').name}" for n in range(2100)]
+    crowded = hung(start, program(), "plain", env=environment(LD_PRELOAD=":".join(names)))
+    tool = start(PROGRAM, "--json", crowded.pid, hung(start, program(), "plain").pid, "-")
+    assert len(tool.report()["modules"]) > len(names)
+    assert has_chain(tool.report()["threads"][0])
+    worker = int(Path(f"/proc/{tool.pid}/task/{tool.pid}/children").read_text())
+    assert str(tmp_path) not in Path(f"/proc/{worker}/maps").read_text()
