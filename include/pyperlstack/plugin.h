@@ -269,6 +269,9 @@ struct pps_host {
     /* In walk(): the target was caught in mid-update. True when the host will discard this
      * snapshot and take another; false when it cannot, so report what can be had and flag it. */
     bool (*retry)(struct pps_host *host);
+
+    /* A return address as a stack or the link register holds it, less any signature. */
+    uint64_t (*return_address)(struct pps_host *host, uint64_t stored);
 };
 
 static inline bool pps_read_u64(struct pps_host *host, uint64_t address, uint64_t *value)

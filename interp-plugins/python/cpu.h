@@ -5,7 +5,7 @@
 #include "python.h"
 
 /* The thread's pthread_t, which Python calls its ident; 0 when unknown. */
-uint64_t py_cpu_thread_ident(const struct pps_thread *thread);
+uint64_t py_cpu_thread_ident(const struct python *py, const struct pps_thread *thread);
 
 /* The first variable within a range that the function refers to, or 0. */
 uint64_t py_cpu_first_variable(const uint8_t *code, struct py_range function,

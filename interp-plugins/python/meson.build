@@ -2,7 +2,7 @@ plugin_sources += {
   'python': files(
     'activity.c',
     'containers.c',
-    'cpu.c',
+    'cpu_' + host_machine.cpu_family() + '.c',
     'described.c',
     'detect.c',
     'frame.c',

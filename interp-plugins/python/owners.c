@@ -26,7 +26,7 @@ static bool all_idents_are_known(const struct python *py)
 {
     const struct pps_thread *thread = NULL;
     for (size_t i = 0; (thread = py->host->thread(py->host, i)); i++)
-        if (py_cpu_thread_ident(thread) == 0 && !py_innermost_state(py, thread))
+        if (py_cpu_thread_ident(py, thread) == 0 && !py_innermost_state(py, thread))
             return false;
     return true;
 }

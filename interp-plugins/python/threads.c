@@ -33,7 +33,7 @@ static void index_threads(const struct python *py)
 {
     const struct pps_thread *thread = NULL;
     for (size_t i = 0; (thread = py->host->thread(py->host, i)); i++) {
-        *py_cell(py, &threads_by_ident, py_cpu_thread_ident(thread)) = (void *)thread;
+        *py_cell(py, &threads_by_ident, py_cpu_thread_ident(py, thread)) = (void *)thread;
         *py_cell(py, &threads_by_inner_tid, (uint64_t)thread->inner_tid) = (void *)thread;
     }
 }
@@ -64,7 +64,7 @@ static const struct pps_thread *find_thread(const struct python *py, const struc
 
     const struct pps_thread *thread = NULL;
     for (size_t i = 0; (thread = py->host->thread(py->host, i)); i++)
-        if ((may_be_borrowed || py_cpu_thread_ident(thread) == 0) && runs(py, thread, state))
+        if ((may_be_borrowed || py_cpu_thread_ident(py, thread) == 0) && runs(py, thread, state))
             return thread;
     return recorded;
 }
@@ -113,7 +113,7 @@ static struct py_thread *read_state(struct python *py, const struct py_interpret
         state->thread = NULL;
     if (state->thread) {
         attach(py, state);
-        if (py_cpu_thread_ident(state->thread) == 0 && !py_thread_with_ident(py, state->ident))
+        if (py_cpu_thread_ident(py, state->thread) == 0 && !py_thread_with_ident(py, state->ident))
             *py_cell(py, &threads_by_ident, state->ident) = (void *)state->thread;
     }
     return state;

@@ -1,5 +1,6 @@
 #include "v8/hangs.h"
 
+#include "v8/cpu.h"
 #include "v8/names.h"
 #include "v8/strings.h"
 
@@ -10,15 +11,15 @@
 enum {
     VM_STATE_GC = 1,
     EPOLL_TIMEOUT_ARGUMENT = 3,
-    ROOT_REGISTER_BIAS = 128,
+    RELEASES_ROOT_BIAS = 128, /* that of x86-64, for which the releases' offsets are */
     PATTERN_LIMIT = 512,
     SYMBOL_TO_BIGINT_TYPE = 1,
     SOURCE_TO_FLAGS = V8_WORD,
 };
 
-/* The stack arguments of compiled patterns and of their interpreter, and those of the runtime
- * function that compiles a pattern and runs it for the first time. */
-enum { MATCHER_ORIGIN, MATCHER_ISOLATE, MATCHER_PATTERN };
+/* The last arguments of compiled patterns and of their interpreter, by their place on the stack,
+ * and those of the runtime function that compiles a pattern and runs it for the first time. */
+enum { MATCHER_ARGUMENTS = 9, MATCHER_PATTERN = MATCHER_ARGUMENTS - 1 - V8_C_ARGUMENT_REGISTERS };
 enum { RUNTIME_RESULT, RUNTIME_INDEX, RUNTIME_SUBJECT, RUNTIME_PATTERN };
 
 enum { WAIT_ARRAY = 1, WAIT_INDEX, WAIT_VALUE, WAIT_TIMEOUT };
@@ -72,10 +73,10 @@ bool v8_is_collecting(const struct v8 *v8, const struct v8_place *place, uint64_
     /* That the isolate's last exit to C++ is this frame confirms the root and the offsets. */
     uint64_t exit_fp;
     uint16_t state;
+    const uint64_t root = place->root - V8_ROOT_BIAS + RELEASES_ROOT_BIAS;
     return place->root && !v8->release_is_guessed &&
-           pps_read_u64(v8->host, place->root + v8->release->c_entry_fp, &exit_fp) &&
-           exit_fp == fp && pps_read_u16(v8->host, place->root + v8->release->vm_state, &state) &&
-           state == VM_STATE_GC;
+           pps_read_u64(v8->host, root + v8->release->c_entry_fp, &exit_fp) && exit_fp == fp &&
+           pps_read_u16(v8->host, root + v8->release->vm_state, &state) && state == VM_STATE_GC;
 }
 
 static const char *describe_pattern(const struct v8 *v8, struct v8_object regexp)
@@ -114,8 +115,11 @@ const char *v8_pattern_of_call(const struct v8 *v8, const struct pps_native_fram
     if (!place->in_builtin || (caller->flags & PPS_NATIVE_INTERRUPTED) ||
         !v8->host->read(v8->host, caller->sp, argument, sizeof argument))
         return NULL;
-    if (argument[MATCHER_ISOLATE] == place->root - ROOT_REGISTER_BIAS)
-        return describe_pattern(v8, v8_object(v8, argument[MATCHER_PATTERN]));
+    /* The isolate comes just before the pattern, unless it is passed in a register. */
+    const char *pattern = describe_pattern(v8, v8_object(v8, argument[MATCHER_PATTERN]));
+    const uint64_t *isolate = MATCHER_PATTERN ? argument + MATCHER_PATTERN - 1 : NULL;
+    if (pattern && (!isolate || *isolate == place->root - V8_ROOT_BIAS))
+        return pattern;
     if (v8_to_smi(argument[RUNTIME_INDEX], &index) &&
         v8_as_string(v8, v8_object(v8, argument[RUNTIME_SUBJECT])).address)
         return describe_pattern(v8, v8_object(v8, argument[RUNTIME_PATTERN]));

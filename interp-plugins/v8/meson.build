@@ -5,7 +5,7 @@ plugin_sources += {
     'builtins.c',
     'calls.c',
     'code.c',
-    'cpu.c',
+    'cpu_' + host_machine.cpu_family() + '.c',
     'cursor.c',
     'hangs.c',
     'heap.c',

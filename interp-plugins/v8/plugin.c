@@ -1,5 +1,4 @@
 /* The V8 plugin: JavaScript frames of Node.js. docs/v8.md says how it works. */
-#include "v8/cpu.h"
 #include "v8/hangs.h"
 #include "v8/natives.h"
 #include "v8/scripts.h"
@@ -29,8 +28,6 @@ static const char *prepare(struct v8 *v8)
         text = host->read_string(host, v8->version_text, VERSION_LIMIT);
     v8->version = text ? host->format(host, PPS_FOR_TARGET, "%s", text)
                        : host->format(host, PPS_FOR_TARGET, "%d.%d", major, minor);
-    if (!V8_CPU_SUPPORTED)
-        return "can be read only on x86-64";
 
     v8->release = v8_release_for(major, minor);
     v8->release_is_guessed = v8->release->major != major || v8->release->minor != minor;

@@ -111,19 +111,18 @@ static bool leads_to(const struct v8 *v8, uint64_t target, uint64_t pc,
     if (pc - target >= TYPICAL_BUILTIN_SIZE)
         return false;
     return !pps_read_u64(v8->host, frame->fp + V8_WORD, &frame_return) ||
-           !v8_follows_call(v8->host, frame_return, &frame_target) ||
+           !v8_follows_call(v8->host, v8->host->return_address(v8->host, frame_return),
+                            &frame_target) ||
            pc - target < pc - frame_target;
 }
 
 /* Whether interrupted code has no frame, so that the frame pointer is still its caller's. A return
  * address on top of the stack is not proof: it may be left over in a slot not yet written. */
-static bool is_frameless(struct v8 *v8, uint64_t pc, const struct v8_place *place,
+static bool is_frameless(struct v8 *v8, uint64_t pc, uint64_t top, const struct v8_place *place,
                          const struct v8_frame *frame)
 {
-    uint64_t top;
     uint64_t target;
-    if (frame->shape == V8_FRAME_UNFINISHED || !pps_read_u64(v8->host, frame->sp, &top) ||
-        !v8_follows_call(v8->host, top, &target))
+    if (frame->shape == V8_FRAME_UNFINISHED || !v8_follows_call(v8->host, top, &target))
         return false;
     if (place->code && place->code->tier != V8_NOT_JAVASCRIPT)
         return !v8_frame_runs(v8, frame, place->code);
@@ -142,28 +141,35 @@ static bool is_frameless(struct v8 *v8, uint64_t pc, const struct v8_place *plac
     return leads_to(v8, target, pc, frame);
 }
 
-static enum pps_step_result return_through(const struct v8 *v8, uint64_t slot,
-                                           struct pps_registers *caller)
+static enum pps_step_result return_to(const struct v8 *v8, struct v8_return back,
+                                      struct pps_registers *caller)
 {
-    uint64_t pc;
-    if (!pps_read_u64(v8->host, slot, &pc))
-        return PPS_STEP_LOST;
-    const struct pps_mapping *mapping = v8->host->mapping_at(v8->host, pc);
+    const struct pps_mapping *mapping = v8->host->mapping_at(v8->host, back.pc);
     if (!mapping || !(mapping->access & PPS_MAP_EXECUTE))
         return PPS_STEP_LOST;
-    pps_register_set(caller, PPS_REG_PC, pc);
-    pps_register_set(caller, PPS_REG_SP, slot + V8_WORD);
+    pps_register_set(caller, PPS_REG_PC, back.pc);
+    pps_register_set(caller, PPS_REG_SP, back.sp);
     return PPS_STEP_DONE;
 }
 
 static enum pps_step_result leave_frame(const struct v8 *v8, uint64_t fp,
                                         struct pps_registers *caller)
 {
-    uint64_t saved;
-    if (!pps_read_u64(v8->host, fp, &saved))
+    struct {
+        uint64_t fp, pc;
+    } saved;
+    if (!v8->host->read(v8->host, fp, &saved, sizeof saved))
         return PPS_STEP_LOST;
-    pps_register_set(caller, PPS_REG_FP, saved);
-    return return_through(v8, fp + V8_WORD, caller);
+    pps_register_set(caller, PPS_REG_FP, saved.fp);
+    const uint64_t pc = v8->host->return_address(v8->host, saved.pc);
+    return return_to(v8, (struct v8_return){pc, fp + sizeof saved}, caller);
+}
+
+/* With a link register, code without a frame has the stack pointer of its caller. */
+static void **place_cell(const struct v8 *v8, const struct pps_native_frame *native)
+{
+    return v8->host->cell(v8->host, PPS_FOR_SNAPSHOT, &places,
+                          native->sp + (native->flags & PPS_NATIVE_INTERRUPTED));
 }
 
 /* For when the frame tells nothing: the deoptimizer, for one, runs with the frame pointer on a
@@ -191,13 +197,14 @@ enum pps_step_result v8_step(struct v8 *v8, const struct pps_native_frame *nativ
 
     struct v8_place *kept = v8->host->allocate(v8->host, PPS_FOR_SNAPSHOT, sizeof *kept);
     *kept = place;
-    *v8->host->cell(v8->host, PPS_FOR_SNAPSHOT, &places, native->sp) = kept;
+    *place_cell(v8, native) = kept;
 
     if (top == V8_TOP_SAVED_FRAME_POINTER)
         return leave_frame(v8, native->sp, caller);
-    if (top == V8_TOP_RETURN_ADDRESS ||
-        (interrupted && is_frameless(v8, native->pc, &place, &frame)))
-        return return_through(v8, native->sp, caller);
+    struct v8_return back;
+    if (interrupted && top != V8_TOP_FRAME && v8_frameless_return(v8->host, registers, &back) &&
+        (top == V8_TOP_RETURN_ADDRESS || is_frameless(v8, native->pc, back.pc, &place, &frame)))
+        return return_to(v8, back, caller);
     return frame.fp >= frame.sp ? leave_frame(v8, frame.fp, caller) : PPS_STEP_LOST;
 }
 
@@ -205,5 +212,5 @@ const struct v8_place *v8_place_of(const struct v8 *v8, const struct pps_native_
 {
     if (native->function_start)
         return NULL;
-    return *v8->host->cell(v8->host, PPS_FOR_SNAPSHOT, &places, native->sp);
+    return *place_cell(v8, native);
 }

@@ -7,19 +7,40 @@ import shutil
 import subprocess
 
 from harness.runtimes import CACHE
-from harness.tool import PATIENCE, ROOT, Result
+from harness.tool import PATIENCE, ROOT, TARGETS, Result
 from install.builds import build, call, shared_directory, sysroot_file
+from perl.builds import C_FLAGS as PERL_FLAGS
 
 PARTS = CACHE / "arm64"
 SOURCES = ROOT / "tests" / "arm64"
 COMPILER = "aarch64-linux-gnu-gcc"
+RELEASES = ["debian12", "debian13"]
+PROTECTIONS = ["none", "standard"]
 ENDED = b"\n@@ended "
 
 
 def cross_compile(source, output, *flags):
     output.parent.mkdir(parents=True, exist_ok=True)
-    call(COMPILER, f"--sysroot={PARTS / 'sysroot'}", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
-         f"-I{ROOT / 'include'}", SOURCES / source, "-o", output, *flags)
+    call(COMPILER, f"--sysroot={PARTS / 'sysroot'}", "-D_GNU_SOURCE", "-O2", "-pthread", source,
+         "-o", output, *flags)
+
+
+def add_targets(root):
+    """The scripts are at the paths that they have here, and what needs compiling is in /tests."""
+    shutil.copytree(TARGETS, root / TARGETS.relative_to("/"))
+    built = root / "tests"
+    library = ["-shared", "-fPIC"]
+    for protection in PROTECTIONS:
+        cross_compile(SOURCES / "threads.c", built / f"threads-{protection}",
+                      "-fno-optimize-sibling-calls", f"-mbranch-protection={protection}")
+    cross_compile(SOURCES / "witness.c", built / "witness" / "witness.so", *library,
+                  f"-I{ROOT / 'include'}")
+    cross_compile(TARGETS / "python" / "bridge.c", built / "bridge.so", *library, "-O1")
+    cross_compile(TARGETS / "v8" / "addon.c", built / "addon.node", *library, "-O1")
+    for release in RELEASES:
+        headers = next((PARTS / release / "usr" / "lib").glob("*/perl/*/CORE"))
+        cross_compile(TARGETS / "perl" / "callbacks.c", built / f"callbacks-{release}.so",
+                      *library, *PERL_FLAGS, f"-I{headers}", "-s")
 
 
 def install_into(root):
@@ -118,10 +139,13 @@ class GuestTarget:
     def tell(self, line=""):
         self.guest.shell(f"echo {shlex.quote(line)} >&3")
 
+    def tids(self):
+        return sorted(map(int, self.guest.shell(f"ls /proc/{self.pid}/task | cat").split()))
+
     def wait_blocked(self, *tids):
         files = " ".join(f"/proc/{tid}/status" for tid in tids or [self.pid])
         look = f"$(grep -e ^State -e ^voluntary {files})"
-        self.guest.shell(f'until before={look}; sleep 0.1; [ "$before" = "{look}" ] && '
+        self.guest.shell(f'until before={look}; sleep 0.02; [ "$before" = "{look}" ] && '
                          '! echo "$before" | grep -q running; do :; done')
 
     def operand(self, source):

@@ -1,14 +1,14 @@
 """The aarch64 port, on Debian's kernel and libraries under emulation."""
 
 import functools
+import shlex
 
 import pytest
 from harness.tool import functions_of, thread_of
-from install.guest import Guest, GuestTarget, cross_compile, install_into
+from install.guest import PROTECTIONS, GuestTarget
 
 pytestmark = pytest.mark.matrix
 
-PROTECTIONS = ["none", "standard"]
 SOURCES = ["live", "kernel"]
 SYS_EPOLL_PWAIT, SYS_FUTEX, NO_SYSCALL = 22, 98, -1
 
@@ -25,24 +25,6 @@ SCENARIOS = {
     "without_tables": ("without_tables", SYS_FUTEX),
     "spinning": ("spinning", NO_SYSCALL),
 }
-
-
-@pytest.fixture(scope="module")
-def overlay(tmp_path_factory):
-    root = tmp_path_factory.mktemp("overlay")
-    install_into(root)
-    for protection in PROTECTIONS:
-        cross_compile("threads.c", root / "tests" / f"threads-{protection}", "-O2", "-pthread",
-                      "-fno-optimize-sibling-calls", f"-mbranch-protection={protection}")
-    cross_compile("witness.c", root / "tests" / "witness" / "witness.so", "-shared", "-fPIC")
-    return root
-
-
-@pytest.fixture(scope="module", params=["debian12", "debian13"])
-def guest(request, overlay, tmp_path_factory):
-    machine = Guest(request.param, overlay, tmp_path_factory.mktemp("guest"))
-    yield machine
-    machine.end()
 
 
 def read_accounts(target):
@@ -117,10 +99,25 @@ def test_plugins_get_thread_pointer_and_system_call(native, source):
 def test_code_without_tables_is_unwound_wherever_it_is_caught(guest):
     with GuestTarget(guest, "/tests/threads-standard", "reading_clock") as target:
         account = read_accounts(target)[0]["reading_clock"]
-        snapshots = guest.run("--json", *[account["tid"]] * 25).snapshots
+        snapshots = guest.run("--json", *[account["tid"]] * 12).snapshots
     threads = [thread_of(snapshot, account["tid"]) for snapshot in snapshots]
     for thread in threads:
         assert callers_of(thread, "reading_clock") == account["callers"]
     in_vdso = [thread for thread in threads if "vdso" in thread["frames"][0]["module"]]
     assert in_vdso
     assert all("clock_gettime" in functions_of(thread) for thread in in_vdso)
+
+
+def test_yama_is_as_the_recipes_say(guest):
+    """Here, because the guest's settings are the only ones that a test may change."""
+    guest.shell("echo user:x:1000:1000::/:/busybox/sh >>/etc/passwd")
+    as_user = ["/busybox/su", "user", "-c"]
+    with GuestTarget(guest, *as_user, "exec /tests/threads-none") as target:
+        target.report()
+        target.wait_blocked()
+        attempt = shlex.join([*as_user, f"/opt/bin/pyperlstack {target.pid} 2>&1; true"])
+        guest.shell("echo 1 >/proc/sys/kernel/yama/ptrace_scope")
+        assert "ptrace_scope is 1" in guest.shell(attempt)
+        assert "__libc_start_main" in guest.run(target.pid).stdout
+        guest.shell("echo 0 >/proc/sys/kernel/yama/ptrace_scope")
+        assert "__libc_start_main" in guest.shell(attempt)

@@ -36,6 +36,13 @@ enum v8_stack_top v8_stack_top_at(struct pps_host *host, uint64_t pc)
     return V8_TOP_UNKNOWN;
 }
 
+bool v8_frameless_return(struct pps_host *host, const struct pps_registers *registers,
+                         struct v8_return *back)
+{
+    back->sp = registers->value[PPS_REG_SP] + sizeof back->pc;
+    return pps_read_u64(host, registers->value[PPS_REG_SP], &back->pc);
+}
+
 static size_t indirect_call_size(uint8_t modrm)
 {
     static const uint8_t displacement_size[] = {0, 1, 4};

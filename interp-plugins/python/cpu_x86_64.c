@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#if defined(__x86_64__)
-
 enum {
     DISPLACEMENT_SIZE = sizeof(int32_t),
     OPCODE_ESCAPE = 0x0f,
@@ -24,8 +22,9 @@ enum {
     LARGEST_EVALUATOR_FRAME = 1 << 14,
 };
 
-uint64_t py_cpu_thread_ident(const struct pps_thread *thread)
+uint64_t py_cpu_thread_ident(const struct python *py, const struct pps_thread *thread)
 {
+    (void)py;
     return thread->thread_pointer;
 }
 
@@ -168,48 +167,3 @@ bool py_cpu_step_jit(const struct python *py, const struct pps_native_frame *fra
     }
     return return_through(py, return_slot, false, caller);
 }
-
-#else
-
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-uint64_t py_cpu_thread_ident(const struct pps_thread *thread)
-{
-    return 0;
-}
-
-uint64_t py_cpu_first_variable(const uint8_t *code, struct py_range function,
-                               struct py_range variables)
-{
-    return 0;
-}
-
-size_t py_cpu_exits(const uint8_t *code, struct py_range function, uint64_t *targets,
-                    size_t capacity)
-{
-    return 0;
-}
-
-bool py_cpu_follows_indirect_call(const struct python *py, uint64_t return_address)
-{
-    return false;
-}
-
-bool py_cpu_is_trampoline(const struct python *py, uint64_t pc)
-{
-    return false;
-}
-
-bool py_cpu_step_trampoline(const struct python *py, const struct pps_native_frame *frame,
-                            struct pps_registers *caller)
-{
-    return false;
-}
-
-bool py_cpu_step_jit(const struct python *py, const struct pps_native_frame *frame,
-                     uint64_t return_slot, struct pps_registers *caller)
-{
-    return false;
-}
-
-#endif
