@@ -12,6 +12,9 @@ enum { V8_REG_BYTECODE_OFFSET = 19, V8_REG_BYTECODE = 20, V8_REG_ROOT = 26 };
 enum { V8_ROOT_BIAS = 256, V8_C_ARGUMENT_REGISTERS = 8 };
 #endif
 
+/* Whether what is known of that version of V8 has been tested on this processor. */
+bool v8_cpu_is_tested(int32_t major, int32_t minor);
+
 /* What the next instructions show about the stack. */
 enum v8_stack_top {
     V8_TOP_UNKNOWN,

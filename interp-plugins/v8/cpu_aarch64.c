@@ -18,6 +18,11 @@ static const struct form set_frame_pointer = {0xffc003ff, 0x910003fd}; /* add x2
 
 enum { DISTANCE_WIDTH = 26, MOST_STEPS = 256 };
 
+bool v8_cpu_is_tested(int32_t major, int32_t minor)
+{
+    return (major == 10 && minor == 2) || (major == 11 && minor == 3);
+}
+
 static bool has_form(instruction code, struct form form)
 {
     return (code & form.mask) == form.bits;

@@ -21,6 +21,12 @@ enum {
     LONGEST_CALL = 7,
 };
 
+bool v8_cpu_is_tested(int32_t major, int32_t minor)
+{
+    (void)major, (void)minor;
+    return true;
+}
+
 enum v8_stack_top v8_stack_top_at(struct pps_host *host, uint64_t pc)
 {
     /* mov rbp, rsp has two encodings, and V8 uses both. */

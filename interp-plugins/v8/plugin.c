@@ -1,4 +1,5 @@
 /* The V8 plugin: JavaScript frames of Node.js. docs/v8.md says how it works. */
+#include "v8/cpu.h"
 #include "v8/hangs.h"
 #include "v8/natives.h"
 #include "v8/scripts.h"
@@ -36,6 +37,8 @@ static const char *prepare(struct v8 *v8)
         return host->format(host, PPS_FOR_TARGET, "does not export %s", missing);
     if (v8->is.tagged_size != V8_WORD)
         return "is built with pointer compression";
+    if (!v8_cpu_is_tested(major, minor))
+        host->note(host, "v8-cpu", "V8 %s has not been tested on this processor", v8->version);
     v8_find_event_loop(v8);
     return NULL;
 }

@@ -160,10 +160,11 @@ FRAME void leaf_by_pointer(void)
     pointer();
 }
 
+// clang-format off
 #define SCENARIOS(X)                                                                               \
-    X(in_futex)                                                                                    \
-    X(in_epoll) X(in_leaf) X(in_one_of_two_calls) X(leaf_by_pointer) X(with_alloca) X(in_handler)  \
-        X(after_null_call) X(without_tables) X(spinning) X(reading_clock)
+    X(in_futex) X(in_epoll) X(in_leaf) X(in_one_of_two_calls) X(leaf_by_pointer) X(with_alloca)    \
+    X(in_handler) X(after_null_call) X(without_tables) X(spinning) X(reading_clock)
+// clang-format on
 
 FRAME void *run(void *name)
 {

@@ -9,7 +9,6 @@ from harness.tool import ROOT, run
 from install.builds import call, options_in_help
 
 
-
 def complete_in_bash(share, *words):
     script = (f"source {share}/bash-completion/completions/pyperlstack; "
               'COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); '
