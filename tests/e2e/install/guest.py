@@ -71,7 +71,8 @@ class Guest:
              # The architected cipher for pointer authentication is very slow to emulate.
              "-cpu", "max,pauth-impdef=on,sve=off,sme=off",
              "-kernel", PARTS / "vmlinuz", "-initrd", image,
-             "-append", "console=ttyAMA0 loglevel=1 panic=-1 mitigations=off cryptomgr.notests"],
+             # With fixed addresses, QEMU translates a program once and not for each process.
+             "-append", "console=ttyAMA0 loglevel=1 panic=-1 cryptomgr.notests norandmaps"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
         )
         try:
@@ -101,7 +102,7 @@ class Guest:
 
     def run(self, *arguments, status=0):
         """Like harness.tool.run."""
-        command = shlex.join(["pyperlstack", *map(str, arguments)])
+        command = shlex.join(["pyperlstack", f"--timeout={3 * PATIENCE}", *map(str, arguments)])
         output = self.shell(f"{command} 2>/tmp/errors; printf '@@errors %s ' $?; cat /tmp/errors")
         stdout, _, rest = output.rpartition("@@errors ")
         ended, _, stderr = rest.partition(" ")
@@ -109,8 +110,9 @@ class Guest:
         return Result(int(ended), stdout, stderr)
 
     def snapshot(self, operand, *arguments, **options):
-        (only,) = self.run("--json", *arguments, operand, **options).snapshots
-        return only
+        result = self.run("--json", *arguments, operand, **options)
+        assert len(result.snapshots) == 1, result.stderr
+        return result.snapshots[0]
 
     def end(self):
         self.qemu.kill()
