@@ -1,7 +1,9 @@
 #!/usr/bin/python3
 """Follows memory through 100,000 samples of a steady program, and fails unless it stays flat.
 
-Usage: tests/bench/sampling_memory.py [py|pl|js|idle]
+Usage: tests/bench/sampling_memory.py [idle|py|pl|js]
+
+The program is an idle Python with two threads, or a busy Python, Perl or Node.
 """
 
 import sys
@@ -20,7 +22,7 @@ WORST_RATIO = 1.1
 
 
 def main():
-    choice = sys.argv[1] if sys.argv[1:] else "py"
+    choice = sys.argv[1] if sys.argv[1:] else "idle"
     sizes = []
     with tempfile.TemporaryDirectory() as scratch:
         idle = choice == "idle"
