@@ -10,6 +10,8 @@
 #include "explain/deadlocks.h"
 #include "input/scratch.h"
 
+#include <sys/stat.h>
+
 struct run {
     const struct options *options;
     struct supervisor *supervisor;
@@ -39,9 +41,11 @@ static bool inspect_core(struct run *run, const struct operand *operand, struct 
     if (!input->is_plain_file &&
         (stored = scratch_store(input, run->options->max_unpacked, error)) < 0)
         return false;
+    /* Root stores anybody's cores this way, and the user in one may be a container's root. */
+    const bool owner_unknown = stored >= 0 && input->owner == 0;
     const struct capture_request request = {.core_fd = stored >= 0 ? stored : input->fd,
-                                            .core_owner = input->owner,
-                                            .core_group = input->group,
+                                            .core_owner = owner_unknown ? NOBODY : input->owner,
+                                            .core_group = owner_unknown ? NOBODY : input->group,
                                             .selection = operand->selection};
     struct snapshot *snapshot = supervisor_take(run->supervisor, &request, error);
     if (!snapshot) {
@@ -115,11 +119,32 @@ static bool can_sample(const target_list *targets, struct error *error)
     return true;
 }
 
+static bool spares_inputs(const target_list *targets, const char *output_path, struct error *error)
+{
+    struct stat output;
+    if (!output_path || stat(output_path, &output) != 0 || !S_ISREG(output.st_mode))
+        return true;
+    ARRAY_EACH (target, targets) {
+        AUTO_ARENA struct arena arena = {0};
+        struct operand operand;
+        const char *path = !target->id && operand_parse(&operand, &arena, target->text, error)
+                               ? operand.path
+                               : NULL;
+        struct stat input;
+        if (path &&
+            (same_text(path, "-") ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return FAIL(error, "-o %s would replace a file that is to be read", output_path);
+    }
+    return true;
+}
+
 enum exit_status inspect_targets(const struct options *options, struct arena *arena)
 {
     struct error error;
     target_list targets;
     if (!targets_list(&targets, options, arena, &error) ||
+        !spares_inputs(&targets, options->output_path, &error) ||
         (options->samples && !can_sample(&targets, &error))) {
         complain(NULL, error.message);
         return EXIT_USAGE;

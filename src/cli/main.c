@@ -60,5 +60,9 @@ int main(int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, 0);
     signal(SIGXFSZ, SIG_IGN);
     AUTO_ARENA struct arena arena = {0};
-    return (int)run(&arena, argc, argv);
+    const enum exit_status status = run(&arena, argc, argv);
+    if (status != EXIT_COMPLETE || fflush(stdout) == 0)
+        return (int)status;
+    perror("pyperlstack: cannot write standard output");
+    return EXIT_NOTHING;
 }

@@ -315,7 +315,6 @@ static const struct target_backend backend = {
 
 struct target *core_open(int fd, const char *sysroot, struct error *error)
 {
-    enum { NOBODY = 65534 };
     struct core *core = allocate_or_die(sizeof *core);
     core->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     core->target = (struct target){

@@ -5,6 +5,8 @@
 #include "base/table.h"
 #include "target/procfs.h"
 
+#define REASON_DELICATE "it is busy in calls that a stop would cut short"
+
 enum tracing { UNTRACED, SEIZED, STOPPED };
 
 /* What is remembered of a thread from one attempt or sample to the next. */

@@ -51,6 +51,6 @@ void live_watch_runners(struct live *live)
     ARRAY_EACH (thread, &live->target.threads) {
         struct live_thread *watched = live_thread_of(*thread);
         if (watched->was_running && live_habit(live, (*thread)->tid)->transfers_pieces)
-            live_leave_alone(live, watched, "it is busy in calls that a stop would cut short");
+            live_leave_alone(live, watched, REASON_DELICATE);
     }
 }

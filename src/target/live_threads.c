@@ -83,6 +83,9 @@ static void plan(struct live *live, struct live_thread *watched, const struct pr
         thread->no_registers = "";
     } else if (live->cannot_stop) {
         live_leave_alone(live, watched, "it is running, and was not stopped");
+    } else if (state == 'R' && stat->mostly_in_kernel &&
+               seems_to_drain_device(live->process, thread->tid)) {
+        live_leave_alone(live, watched, REASON_DELICATE);
     } else if (!observe(live, watched)) {
         thread->will_stop = thread->may_stop = watched->was_running = !thread->gone;
     } else {

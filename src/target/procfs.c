@@ -15,6 +15,8 @@ enum {
     PF_USER_WORKER = 0x00004000,
     PF_KTHREAD = 0x00200000,
     STAT_FLAGS_AFTER_STATE = 5, /* parent, group, session, terminal, foreground group, flags */
+    STAT_USER_TIME = STAT_FLAGS_AFTER_STATE + 5, /* after four counts of page faults */
+    STAT_SYSTEM_TIME,
     SCHEDSTAT_TIMESLICES = 2,
 };
 
@@ -93,7 +95,7 @@ bool procfs_read_stat(int process, pid_t tid, struct procfs_stat *stat)
     if (!open || close < open || strlen(close) < strlen(") S "))
         return false;
 
-    uint64_t numbers[STAT_FLAGS_AFTER_STATE + 1] = {0};
+    uint64_t numbers[STAT_SYSTEM_TIME + 1] = {0};
     parse_numbers(close + strlen(") S"), DECIMAL, numbers, COUNT_OF(numbers));
     const uint64_t flags = numbers[STAT_FLAGS_AFTER_STATE];
     *stat = (struct procfs_stat){
@@ -102,7 +104,8 @@ bool procfs_read_stat(int process, pid_t tid, struct procfs_stat *stat)
         .is_kernel_thread = flags & PF_KTHREAD,
         .is_kernel_worker =
             (flags & PF_USER_WORKER) || ((flags & PF_IO_WORKER) && starts_with(open, "(iou-")),
-        .has_only_forked = numbers[STAT_FLAGS_AFTER_STATE] & PF_FORKNOEXEC,
+        .has_only_forked = flags & PF_FORKNOEXEC,
+        .mostly_in_kernel = numbers[STAT_SYSTEM_TIME] > numbers[STAT_USER_TIME],
     };
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
     return true;

@@ -30,6 +30,7 @@ struct procfs_stat {
     bool is_kernel_thread;
     bool is_kernel_worker; /* works for a process as one of its threads, as for io_uring or vhost */
     bool has_only_forked;  /* it has not called exec */
+    bool mostly_in_kernel;
 };
 
 bool procfs_read_stat(int process, pid_t tid, struct procfs_stat *stat);

@@ -6,6 +6,8 @@
 
 #include <sys/types.h>
 
+enum { NOBODY = 65534 };
+
 struct credentials {
     uid_t uid;
     gid_t gid;

@@ -1,5 +1,6 @@
 #include "target/stop_effect.h"
 
+#include "base/file.h"
 #include "target/cpu.h"
 #include "target/procfs.h"
 
@@ -151,6 +152,32 @@ enum stop_effect stop_effect_on(int process, const struct target_thread *thread)
         break;
     }
     return STOP_DISTURBS;
+}
+
+static bool has_endless_device_open(int process, pid_t tid)
+{
+    static const char *const devices[] = {"/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+    AUTO_ARENA struct arena arena = {0};
+    const tid_array fds = procfs_list_numbers(&arena, process, procfs_thread_path(tid, "fd").text);
+    ARRAY_EACH (fd, &fds) {
+        const char *file =
+            file_read_link(&arena, process, arena_format(&arena, "task/%d/fd/%d", tid, *fd));
+        for (size_t i = 0; i < COUNT_OF(devices); i++) {
+            if (same_text(file, devices[i]))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool seems_to_drain_device(int process, pid_t tid)
+{
+    /* The drivers look for a signal after each page. */
+    char counts[256];
+    return file_read_small(process, procfs_thread_path(tid, "io").text, counts, sizeof counts) &&
+           procfs_status_last_number(counts, "rchar") / CACHE_PAGE_SIZE >
+               procfs_status_last_number(counts, "syscr") &&
+           has_endless_device_open(process, tid);
 }
 
 bool syscall_is_repeatable(int64_t syscall)

@@ -13,6 +13,10 @@ enum stop_effect {
 /* process is a descriptor of /proc/PID. */
 enum stop_effect stop_effect_on(int process, const struct target_thread *thread);
 
+/* Whether a running thread is likely to be in a long read of a device such as /dev/urandom, which
+ * never blocks, so never shows in procfs, and which a stop would cut short. */
+bool seems_to_drain_device(int process, pid_t tid);
+
 /* Whether the call fails with EINTR at a stop, and has then done nothing, so can be repeated. */
 bool syscall_is_repeatable(int64_t syscall);
 

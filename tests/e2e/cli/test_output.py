@@ -69,3 +69,17 @@ def test_interrupt_leaves_the_file_as_it_was(start, tmp_path):
     tool.process.send_signal(signal.SIGINT)
     assert tool.process.wait() == -signal.SIGINT
     assert output.read_text() == "earlier" and os.listdir(tmp_path) == ["output"]
+
+
+def test_output_never_replaces_an_input(start):
+    core = shape(start, "plain").kernel_core()
+    size = core.stat().st_size
+    assert "would replace" in run("-o", core, core, status=64).stderr
+    with core.open() as file:
+        run("-o", core, "-", stdin=file, status=64)
+    assert core.stat().st_size == size
+
+
+def test_version_on_a_full_disk():
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([PROGRAM, "-V"], stdout=full, stderr=subprocess.PIPE).returncode == 2

@@ -105,18 +105,20 @@ def test_scratch_file_is_gone_before_the_next_core_is_read(core, start, tmp_path
 
 
 @privileges.needs_root
-def test_packed_core_shows_only_source_that_its_owner_may_read(core, tmp_path):
-    script = tmp_path / "script.toy"
+def test_packed_core_shows_only_source_that_its_owner_may_read(core, tmp_path, public):
+    script = public / "script.toy"
     script.write_text("\nsecret\n")
     script.chmod(0o600)
     dump = tmp_path / "dump"
     dump.write_bytes(packed("zstd", core.read_bytes()))
     arguments = ("-s", *toy_plugin("orderly", f'-DSCRIPT="{script}"'), dump)
-    assert "secret" in run(*arguments).stdout
-    os.chown(dump, privileges.NOBODY, privileges.NOBODY)
-    assert "secret" not in run(*arguments).stdout
+    for script_owner, core_owner, shown in [(0, 0, False), (0, 1234, False), (1234, 1234, True)]:
+        os.chown(script, script_owner, script_owner)
+        os.chown(dump, core_owner, core_owner)
+        assert ("secret" in run(*arguments).stdout) == shown
 
 
+@privileges.needs_namespaces
 def test_full_disk(core, tmp_path):
     (tmp_path / "small").mkdir()
     script = 'mount -t tmpfs -o size=16k none "$1" && TMPDIR=$1 exec "$2" -'

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from harness import compiler
 from harness.peers import eu_stack
 from harness.target import wait_until
-from harness.tool import PROGRAM, functions_of, run, snapshot
+from harness.tool import PROGRAM, environment, functions_of, run, snapshot
 from harness.tracing import traced
 from native.shapes import has_chain, program, shape
 from safety.witness import HARMS, counts, harms, kill_tool_at_random, witness
@@ -120,3 +121,14 @@ def test_no_large_reservation_is_charged_to_the_machine(start):
                         re.MULTILINE)
     large = [name for low, high, name in shared if int(high, 16) - int(low, 16) > 1 << 24]
     assert large == ["/memfd:snapshots (deleted)"]
+
+
+def test_long_reads_of_a_device_are_not_cut_short(start):
+    target = start("dd", "if=/dev/urandom", "of=/dev/null", "bs=8M", stderr=subprocess.STDOUT,
+                   env=environment(LC_ALL="C"))
+    counts_file = Path(f"/proc/{target.pid}/io")
+    wait_until(lambda: int(counts_file.read_text().split()[1]) > 64 << 20, "it is well under way")
+    assert "a stop would cut short" in run(*[target.pid] * 10, status=1).stderr
+    target.process.send_signal(signal.SIGUSR1)
+    # That signal may cut one read short itself.
+    assert re.fullmatch(rb"\d+\+[01] records in\n", target.process.stdout.readline())
