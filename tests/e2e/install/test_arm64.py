@@ -108,16 +108,16 @@ def test_code_without_tables_is_unwound_wherever_it_is_caught(guest):
     assert all("clock_gettime" in functions_of(thread) for thread in in_vdso)
 
 
-def test_yama_is_as_the_recipes_say(guest):
+def test_yama_is_as_the_recipes_say(latest):
     """Here, because the guest's settings are the only ones that a test may change."""
-    guest.shell("echo user:x:1000:1000::/:/busybox/sh >>/etc/passwd")
+    latest.shell("echo user:x:1000:1000::/:/busybox/sh >>/etc/passwd")
     as_user = ["/busybox/su", "user", "-c"]
-    with GuestTarget(guest, *as_user, "exec /tests/threads-none") as target:
+    with GuestTarget(latest, *as_user, "exec /tests/threads-none") as target:
         target.report()
         target.wait_blocked()
         attempt = shlex.join([*as_user, f"/opt/bin/pyperlstack {target.pid} 2>&1; true"])
-        guest.shell("echo 1 >/proc/sys/kernel/yama/ptrace_scope")
-        assert "ptrace_scope is 1" in guest.shell(attempt)
-        assert "__libc_start_main" in guest.run(target.pid).stdout
-        guest.shell("echo 0 >/proc/sys/kernel/yama/ptrace_scope")
-        assert "__libc_start_main" in guest.shell(attempt)
+        latest.shell("echo 1 >/proc/sys/kernel/yama/ptrace_scope")
+        assert "ptrace_scope is 1" in latest.shell(attempt)
+        assert "__libc_start_main" in latest.run(target.pid).stdout
+        latest.shell("echo 0 >/proc/sys/kernel/yama/ptrace_scope")
+        assert "__libc_start_main" in latest.shell(attempt)
