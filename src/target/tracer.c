@@ -11,6 +11,7 @@
 #include <elf.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -20,6 +21,8 @@ enum { EVENT_SHIFT = 8, SIGNAL_MASK = 0xff, MOST_RESCANS = 16 };
 #define PATIENCE_WITH_SLEEPER (20 * MILLISECOND)
 #define PATIENCE_WITH_RUNNER (1000 * MILLISECOND)
 #define RECHECK_INTERVAL (5 * MILLISECOND)
+/* To go to sleep for less than this would only add our own waking to the pause. */
+#define USUAL_STOP_TIME (100 * MICROSECOND)
 
 struct hold {
     struct live *live;
@@ -140,10 +143,25 @@ static void await_stops(struct live *live, size_t first)
             poll_stop(live, watched);
             if (is_awaited(watched) && clock_now() - start > RECHECK_INTERVAL)
                 give_up_if_hopeless(live, watched, clock_now() - start);
-            if (is_awaited(watched))
+            if (is_awaited(watched) && clock_now() - start < USUAL_STOP_TIME)
+                sched_yield();
+            else if (is_awaited(watched))
                 sigtimedwait(&child_event, NULL, &interval);
         }
     }
+}
+
+/* Cheaper than listing them, and as sure, because a stopped thread cannot end. */
+static bool all_threads_are_stopped(struct live *live)
+{
+    enum { OWN_LINKS = 2 };
+    ARRAY_EACH (thread, &live->target.threads) {
+        if (live_thread_of(*thread)->tracing != STOPPED)
+            return false;
+    }
+    struct stat status;
+    return fstatat(live->process, "task", &status, 0) == 0 &&
+           status.st_nlink == OWN_LINKS + live->target.threads.count;
 }
 
 /* Until no thread that runs is left to start another. */
@@ -161,7 +179,8 @@ static void stop_threads(struct hold *hold)
         }
         await_stops(live, first);
         first = live->target.threads.count;
-        if (scan + 1 == MOST_RESCANS || !live_find_threads(live, STOP_SLEEPERS))
+        if (scan + 1 == MOST_RESCANS || all_threads_are_stopped(live) ||
+            !live_find_threads(live, STOP_SLEEPERS))
             return;
     }
 }

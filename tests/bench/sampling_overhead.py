@@ -2,12 +2,9 @@
 """How much sampling at 97 Hz slows a busy Python, Perl and Node, beside py-spy record --native.
 
 Usage: tests/bench/sampling_overhead.py [PAIRS]
-
-py-spy is taken from the PATH, or else installed from conda-forge into the cache.
 """
 
 import os
-import shutil
 import signal
 import statistics
 import subprocess
@@ -16,26 +13,16 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from measuring import peer
 
-from aggregate.scenes import HERE, INTERPRETERS  # noqa: E402
-from harness.runtimes import CACHE  # noqa: E402
-from harness.target import Target, wait_until  # noqa: E402
-from harness.tool import PROGRAM  # noqa: E402
+from aggregate.scenes import HERE, INTERPRETERS
+from harness.target import Target, wait_until
+from harness.tool import PROGRAM
 
 RATE = "97"
 WINDOW_SECONDS = 0.5
 SETTLING_SECONDS = 0.2
 GOAL = 0.02
-
-
-def find_py_spy():
-    home = CACHE / "aggregate" / "py-spy"
-    found = shutil.which("py-spy") or shutil.which("py-spy", path=home / "bin")
-    if not found:
-        subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", home,
-                        "--override-channels", "--channel", "conda-forge", "py-spy"], check=True)
-    return found or home / "bin" / "py-spy"
 
 
 def read(target):
@@ -96,7 +83,7 @@ def main():
                 worst = max(worst, measure(name, target, ours, pairs))
                 assert "work" in Path(output).read_text()
                 if language == "py":
-                    theirs = [find_py_spy(), "record", "--native", "--rate", RATE,
+                    theirs = [peer("py-spy"), "record", "--native", "--rate", RATE,
                               "--format", "raw", "--output", output, "--pid", pid]
                     measure(f"{name}, py-spy", target, theirs, pairs)
             finally:
