@@ -7,6 +7,7 @@ plugin_sources += {
     'code.c',
     'cpu_' + host_machine.cpu_family() + '.c',
     'cursor.c',
+    'deno.c',
     'hangs.c',
     'heap.c',
     'layout.c',

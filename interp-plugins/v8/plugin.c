@@ -1,5 +1,6 @@
 /* The V8 plugin: JavaScript frames of Node.js. docs/v8.md says how it works. */
 #include "v8/cpu.h"
+#include "v8/deno.h"
 #include "v8/hangs.h"
 #include "v8/natives.h"
 #include "v8/scripts.h"
@@ -43,6 +44,16 @@ static const char *prepare(struct v8 *v8)
     return NULL;
 }
 
+static enum pps_probe_result probe_deno(struct pps_host *host, struct pps_runtime *runtime)
+{
+    runtime->version = v8_version_in_deno(host);
+    if (!runtime->version)
+        return PPS_ABSENT;
+    runtime->problem =
+        host->format(host, PPS_FOR_TARGET, "V8 %s (Deno) exports no metadata", runtime->version);
+    return PPS_UNREADABLE;
+}
+
 static enum pps_probe_result probe(struct pps_host *host, struct pps_runtime *runtime)
 {
     struct pps_symbol symbol;
@@ -51,7 +62,7 @@ static enum pps_probe_result probe(struct pps_host *host, struct pps_runtime *ru
     if (!module)
         module = host->find_export(host, "_ZN2v82V810GetVersionEv", &symbol);
     if (!module)
-        return PPS_ABSENT;
+        return probe_deno(host, runtime);
 
     struct v8 *v8 = host->allocate(host, PPS_FOR_TARGET, sizeof *v8);
     *v8 = (struct v8){.host = host, .module = module};

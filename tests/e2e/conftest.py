@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -5,6 +7,12 @@ pytest.register_assert_rewrite("harness")
 from harness.privileges import public  # noqa: E402, F401
 from harness.runtimes import MATRIX  # noqa: E402
 from harness.target import Target  # noqa: E402
+
+
+def pytest_configure():
+    # A shell starts its background jobs with these ignored, and the targets would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_collection_modifyitems(items):

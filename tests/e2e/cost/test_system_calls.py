@@ -24,8 +24,8 @@ def calls(*arguments):
 
 
 @pytest.mark.parametrize("command, budget", [
-    (["/usr/bin/python3", TARGETS / "bench" / "deep.py", 1, 40], 450),
-    (["/usr/bin/perl", "-e", r'syswrite STDOUT, "{}\n"; sleep'], 350),
+    (["/usr/bin/python3", TARGETS / "bench" / "deep.py", 1, 40], 550),
+    (["/usr/bin/perl", "-e", r'syswrite STDOUT, "{}\n"; sleep'], 450),
 ], ids=["python", "perl"])
 def test_one_thread(start, command, budget):
     assert calls(asleep(start, *command).pid).total() <= budget

@@ -64,7 +64,8 @@ def test_seeded_changes_to_what_a_plugin_reads(start, tmp_path, runtime):
     replay(runtime, inputs, FUZZ_CORE=str(core_of(start, *SUBJECTS[runtime])))
 
 
-@pytest.mark.parametrize("directory", sorted((ROOT / "tests" / "fuzz" / "regressions").glob("*")),
-                         ids=lambda path: path.name)
-def test_inputs_that_once_failed(directory):
-    replay(directory.name, sorted(directory.iterdir()))
+@pytest.mark.parametrize("name", ["maps", "elf", "core"])
+def test_kept_inputs(name):
+    inputs = sorted((ROOT / "tests" / "fuzz" / "inputs" / name).iterdir())
+    assert inputs
+    replay(name, inputs)

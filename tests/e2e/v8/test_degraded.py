@@ -168,3 +168,16 @@ def test_a_v8_without_metadata_gives_native_frames_and_a_warning(start):
     target.wait_blocked()
     warning = warning_with_native_frames(target)
     assert "13.4.114-electron.0" in warning and "v8dbg_" in warning
+
+
+@pytest.mark.matrix
+def test_deno_gives_native_frames_and_a_warning_with_its_version(start, tmp_path):
+    script = "console.log(JSON.stringify(Deno.version)); Deno.stdin.readSync(new Uint8Array(1))"
+    target = start(installed("deno-2").with_name("deno"), "eval", script,
+                   env={"DENO_NO_UPDATE_CHECK": "1", "DENO_DIR": str(tmp_path)})
+    version = target.report()["v8"]
+    target.wait_blocked()
+    process = snapshot(target.pid, status=1)
+    assert process["runtimes"] == [{"name": "v8", "version": version}]
+    assert f"V8 {version} (Deno)" in process["warnings"][0]["message"]
+    assert "__libc_start_main" in functions_of(thread_of(process, target.pid))
