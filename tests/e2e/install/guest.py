@@ -132,7 +132,8 @@ class GuestTarget:
         return self
 
     def __exit__(self, *_):
-        self.guest.shell(f"kill -KILL {self.pid}; wait; exec 3>&- 4<&-; cd /; rm -r /tmp/target")
+        self.guest.shell(f"kill -KILL {self.pid}; wait {self.pid}; exec 3>&- 4<&-; cd /; "
+                         "rm -r /tmp/target")
 
     def report(self):
         return json.loads(self.guest.shell(
