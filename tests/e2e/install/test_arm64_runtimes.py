@@ -150,8 +150,8 @@ def node_waits(latest):
             target.wait_blocked(*(report["tid"] for report in reports))
             process = latest.snapshot(target.pid, status=None)
             threads = {report["name"]: thread_of(process, report["tid"]) for report in reports}
-            return all({"uv_run", "Atomics.wait"} & set(functions_of(thread)[:8])
-                       or "spawnSync" in functions_of(thread) for thread in threads.values()) \
+            return all({"epoll_pwait", "Atomics.wait"} & set(functions_of(thread))
+                       for thread in threads.values()) \
                 and SimpleNamespace(process=process, **threads)
 
         return wait_until(arrived, "all threads wait")
