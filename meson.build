@@ -21,6 +21,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# Binding at start costs less than binding once in the program and again in its worker.
+add_project_link_arguments('-Wl,-z,now', language: 'c')
+
 public_includes = include_directories('include')
 plugin_install_dir = get_option('libdir') / 'pyperlstack'
 is_static = get_option('static')

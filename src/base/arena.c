@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include "base/error.h"
+#include "base/prefault.h"
 
 #include <stdalign.h>
 #include <stdio.h>
@@ -20,7 +21,8 @@ enum { RED_ZONE = 0 };
 
 #define USUAL_TEXT_SIZE 256
 #define FIRST_BLOCK_SIZE (8 * KIB)
-#define LARGEST_GROWTH (4 * MIB)
+#define LARGEST_GROWTH (256 * KIB)
+#define SMALLEST_PREFAULT (32 * KIB)
 #define LARGEST_ALLOCATION (SIZE_MAX / 4)
 
 struct arena_block {
@@ -50,6 +52,8 @@ static void grow(struct arena *arena, size_t needed)
     struct arena_block *block = arena->region ? NULL : malloc(sizeof *block + size);
     if (!block)
         die_out_of_memory();
+    if (size >= SMALLEST_PREFAULT)
+        prefault(block, sizeof *block + size);
     block->older = arena->blocks;
     block->size = size;
     start_block(arena, block);

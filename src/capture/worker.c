@@ -17,6 +17,8 @@ enum { NO_CORE_AT_ALL = 1 };
 /* Each takes a mapping, of which a process may have some 65,000. */
 enum { MOST_CACHED_FILES = 2048 };
 
+enum { HEAP_KEPT = 16 << 20 };
+
 union fd_message {
     struct cmsghdr header;
     char space[CMSG_SPACE(sizeof(int))];
@@ -132,6 +134,9 @@ static void isolate(void)
     setrlimit(RLIMIT_CORE, &(struct rlimit){NO_CORE_AT_ALL, NO_CORE_AT_ALL});
     /* The tracer thread would otherwise set up a heap of its own while the target waits. */
     mallopt(M_ARENA_MAX, 1);
+    /* What one sample frees, the next wants again. */
+    mallopt(M_MMAP_THRESHOLD, HEAP_KEPT);
+    mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
 }
 
 void worker_serve(struct capture_options options, struct mailbox *mailbox, int socket)

@@ -1,10 +1,11 @@
 #include "target/page_cache.h"
 
 #include "base/error.h"
+#include "base/prefault.h"
 #include "base/table.h"
 
 /* Few slots, because touching fresh memory costs more than reading a page again. */
-enum { SLOT_COUNT = 256, HINT_COUNT = 8192 };
+enum { SLOT_COUNT = 256, HINT_COUNT = 8192, PREFAULTED_TOGETHER = 32 };
 
 #define UNCACHED_READ_SIZE (4 * CACHE_PAGE_SIZE)
 
@@ -18,7 +19,9 @@ struct page_cache {
     page_reader *read;
     void *context;
     size_t slots_in_use;
+    size_t slots_prefaulted;
     size_t next_victim;
+    size_t last_used; /* most reads are of the same page as the one before */
     struct slot slots[SLOT_COUNT];
     uint8_t hints[HINT_COUNT]; /* by hash: the slot that last held such a page */
     unsigned char *pages;
@@ -51,6 +54,11 @@ void page_cache_forget(struct page_cache *cache)
 
 static size_t claim_slot(struct page_cache *cache)
 {
+    if (cache->slots_in_use == cache->slots_prefaulted && cache->slots_in_use < SLOT_COUNT) {
+        prefault(cache->pages + cache->slots_in_use * CACHE_PAGE_SIZE,
+                 PREFAULTED_TOGETHER * CACHE_PAGE_SIZE);
+        cache->slots_prefaulted += PREFAULTED_TOGETHER;
+    }
     if (cache->slots_in_use < SLOT_COUNT)
         return cache->slots_in_use++;
     for (;;) {
@@ -61,10 +69,15 @@ static size_t claim_slot(struct page_cache *cache)
     }
 }
 
-static const unsigned char *page_at(struct page_cache *cache, uint64_t address)
+static bool slot_holds(const struct page_cache *cache, size_t index, uint64_t address)
+{
+    return index < cache->slots_in_use && cache->slots[index].address == address;
+}
+
+static size_t find_slot(struct page_cache *cache, uint64_t address)
 {
     uint8_t *hint = &cache->hints[hash_mix(0, address / CACHE_PAGE_SIZE) % HINT_COUNT];
-    if (*hint < cache->slots_in_use && cache->slots[*hint].address == address) {
+    if (slot_holds(cache, *hint, address)) {
         cache->slots[*hint].used_again = true;
     } else {
         *hint = (uint8_t)claim_slot(cache);
@@ -74,7 +87,15 @@ static const unsigned char *page_at(struct page_cache *cache, uint64_t address)
                                    CACHE_PAGE_SIZE),
         };
     }
-    return cache->slots[*hint].present ? cache->pages + *hint * CACHE_PAGE_SIZE : NULL;
+    return *hint;
+}
+
+static inline const unsigned char *page_at(struct page_cache *cache, uint64_t address)
+{
+    if (!slot_holds(cache, cache->last_used, address))
+        cache->last_used = find_slot(cache, address);
+    const size_t index = cache->last_used;
+    return cache->slots[index].present ? cache->pages + index * CACHE_PAGE_SIZE : NULL;
 }
 
 bool page_cache_read(struct page_cache *cache, uint64_t address, void *buffer, size_t size)

@@ -92,7 +92,7 @@ def test_the_watchdog_passes_on_the_status_of_a_command_that_ends(shell, tmp_pat
 def test_the_watchdog_saves_the_stacks_of_a_hung_command_and_kills_it(shell, tmp_path):
     # The time is up when the script says that it hangs.
     subprocess.run(["mkfifo", "hung", "never"], cwd=tmp_path, check=True)
-    timer = "sleep() { read -r <hung; }; "
+    timer = "timeout() { read -r <hung; return 124; }; "
     interpreter, script = JOBS["perl"]
     result = shell(timer + recipe("hang.json"), 600, "sh", "-c",
                    f"{interpreter} {SCRIPTS / script} <>never >hung; true", status=124,
