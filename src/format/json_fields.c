@@ -7,8 +7,8 @@ enum { HEXADECIMAL = 16, ADDRESS_DIGITS = 16 };
 #define LIBJANSSON_FUNCTIONS(X)                                                                    \
     X(json_array_get)                                                                              \
     X(json_array_size)                                                                             \
-    X(json_loadb) X(json_number_value) X(json_object_get) X(json_set_alloc_funcs)                  \
-        X(json_string_value)
+    X(json_loadb)                                                                                  \
+    X(json_number_value) X(json_object_get) X(json_set_alloc_funcs) X(json_string_value)
 DECLARE_LIBRARY(libjansson, LIBJANSSON_FUNCTIONS);
 DEFINE_LIBRARY(libjansson, LIBJANSSON_FUNCTIONS, "libjansson.so.4")
 

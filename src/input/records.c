@@ -24,6 +24,7 @@ struct channel {
     bool in_string;
     bool after_backslash;
     size_t first_line;
+    size_t array_line;   /* on which the array that is still open began, or 0 */
     size_t indent;       /* of the line on which the latest record began */
     bool is_spread;      /* that record began with a brace alone: it is pretty-printed */
     size_t stray_line;   /* the latest that was reported */
@@ -137,6 +138,11 @@ static void take_text(struct finder *finder, const char *text, size_t size)
         if (channel->depth) {
             used = extend_record(finder, channel, text, size);
         } else if (*text && strchr(BETWEEN_RECORDS, *text)) {
+            /* A bracket before anything else starts a prefix, such as a log's time stamp. */
+            if (*text == '[' && (size == 1 || text[1] == '{'))
+                channel->array_line = finder->line;
+            else if (*text == ']')
+                channel->array_line = 0;
             used = 1;
         } else if (*text == '{' && (!channel->skips_the_rest || starts_with(text, USUAL_START))) {
             channel->skips_the_rest = false;
@@ -225,6 +231,9 @@ bool records_find(struct input *input, const struct record_handler *handler, str
     ARRAY_EACH (channel, &finder.channels) {
         if (finder.stopped)
             forget_record(*channel);
+        else if ((*channel)->array_line && !(*channel)->depth && !(*channel)->skips_the_rest)
+            report(&finder, (*channel)->array_line, "the array that starts here is cut short",
+                   false);
         abandon(&finder, *channel, CUT_SHORT);
     }
     arena_free(&finder.arena);

@@ -119,8 +119,8 @@ def cores(start, rounds):
     core = python(start, 1).kernel_core()
     times = in_turn({"ours": [PROGRAM, core], "theirs": [
         peer("pystack"), "core", "--native", core, "/usr/bin/python3"]}, rounds)
-    print(f"\nA Python core: {times['ours']:.3g} ms; pystack core --native {times['theirs']:.0f} ms;"
-          f" ratio {times['theirs'] / times['ours']:.0f}.")
+    print(f"\nA Python core: {times['ours']:.3g} ms; pystack core --native {times['theirs']:.0f}"
+          f" ms; ratio {times['theirs'] / times['ours']:.0f}.")
 
 
 def main():

@@ -205,6 +205,12 @@ def test_a_damaged_line_is_named_and_the_rest_is_used(tag, damaged, problem):
     assert complaint.startswith("pyperlstack: -: line 3: ") and problem in complaint
 
 
+@pytest.mark.parametrize("text", [f"[{LINES[0]},{LINES[1]}", f"[\n{PRETTY[0]},\n{PRETTY[1]},\n"])
+def test_an_array_cut_between_its_snapshots_is_reported(text):
+    assert pids_and_complaints(text) == (
+        [1, 2], ["pyperlstack: -: line 1: the array that starts here is cut short"])
+
+
 @pytest.mark.parametrize("form", ["pretty", "array"])
 def test_no_lost_line_of_a_pretty_snapshot_costs_its_neighbours(form):
     lines = FORMS[form].split("\n")
