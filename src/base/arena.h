@@ -32,8 +32,7 @@ char *arena_copy(struct arena *arena, const void *bytes, size_t size);
 /* NULL stays NULL. */
 char *arena_string(struct arena *arena, const char *text);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
-char *arena_vformat(struct arena *arena, const char *format, va_list arguments) VPRINTF_LIKE(2)
-    __attribute__((nonnull(2)));
+char *arena_vformat(struct arena *arena, const char *format, va_list arguments) VPRINTF_LIKE(2);
 
 /* Forgets all that was allocated, but keeps some memory for the next round. */
 void arena_reset(struct arena *arena);

@@ -7,8 +7,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
-#define VPRINTF_LIKE(format_index) __attribute__((format(printf, format_index, 0)))
+#define PRINTF_LIKE(format_index)                                                                  \
+    __attribute__((format(printf, format_index, (format_index) + 1), nonnull(format_index)))
+#define VPRINTF_LIKE(format_index)                                                                 \
+    __attribute__((format(printf, format_index, 0), nonnull(format_index)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -42,9 +43,20 @@ static int fail_with(int cause)
     return -1;
 }
 
-/* openat2(RESOLVE_IN_ROOT) would do this, but only from Linux 5.6 and where seccomp allows it. */
+/* Most paths that are tried lead nowhere, which openat2() tells in one call. It is not relied on
+ * for more, since it needs Linux 5.6 and a seccomp filter that allows it. */
+static bool is_surely_absent(int root, const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    AUTO_CLOSE int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    return handle < 0 && errno == ENOENT;
+}
+
 int root_open(int root, const char *path)
 {
+    if (is_surely_absent(root, path))
+        return -1;
     AUTO_ARENA struct arena arena = {0};
     CLEANUP(trail_back_to_root) struct trail trail = {.root = root};
     if (strnlen(path, PATH_MAX) == PATH_MAX)
