@@ -223,6 +223,7 @@ static bool attempt(struct capture *capture, int number, struct error *error)
 
     learn_modules(capture);
     findings->may_retry = target->is_live && number + 1 < MOST_ATTEMPTS;
+    unwinder_warm_up(capture->unwinder);
     unwind_sleepers(capture);
     if (!hold(capture, error))
         return false;

@@ -2,6 +2,7 @@
  * Stopping and releasing threads. The tracer is a thread of its own that ends with the hold: a
  * thread that was seized but never stopped can be released in no other way.
  */
+#include "base/prefault.h"
 #include "base/thread.h"
 #include "target/cpu.h"
 #include "target/live_private.h"
@@ -23,6 +24,8 @@ enum { EVENT_SHIFT = 8, SIGNAL_MASK = 0xff, MOST_RESCANS = 16 };
 #define RECHECK_INTERVAL (5 * MILLISECOND)
 /* To go to sleep for less than this would only add our own waking to the pause. */
 #define USUAL_STOP_TIME (100 * MICROSECOND)
+
+#define USUAL_STACK_USE (32 * KIB)
 
 struct hold {
     struct live *live;
@@ -199,6 +202,8 @@ static void release_threads(struct live *live)
 static void *trace(void *context)
 {
     struct hold *hold = context;
+    /* Or the target would wait while this new thread's stack is faulted in. */
+    prefault((char *)__builtin_frame_address(0) - USUAL_STACK_USE, USUAL_STACK_USE);
     stop_threads(hold);
     page_cache_forget(hold->live->target.cache);
     hold->job(hold->context);

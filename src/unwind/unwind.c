@@ -17,6 +17,17 @@ struct unwinder *unwinder_create(const struct modules *modules, struct step_help
     return unwinder;
 }
 
+void unwinder_warm_up(struct unwinder *unwinder)
+{
+    const struct module *program = unwinder->modules->program;
+    const Elf64_Ehdr *header = program && program->file ? elf64_getehdr(program->file->elf) : NULL;
+    struct position entry = {.interrupted = true};
+    if (!header)
+        return;
+    pps_register_set(&entry.registers, PPS_REG_PC, program->bias + header->e_entry);
+    stepper_code(unwinder, &entry);
+}
+
 void unwinder_destroy(struct unwinder *unwinder)
 {
     if (!unwinder)

@@ -48,6 +48,8 @@ struct step_helper {
 struct unwinder *unwinder_create(const struct modules *modules, struct step_helper helper,
                                  size_t max_frames);
 void unwinder_destroy(struct unwinder *unwinder);
+/* Pays for the first use of libunwind and of the program's tables, before a thread waits for it. */
+void unwinder_warm_up(struct unwinder *unwinder);
 
 struct native_stack unwind(struct unwinder *unwinder, struct arena *arena,
                            const struct pps_registers *registers);
