@@ -108,7 +108,7 @@ static void unwind_sleepers(struct capture *capture)
     ARRAY_EACH (each, &capture->findings.threads) {
         struct thread_findings *thread = *each;
         struct target_thread *source = thread->source;
-        if (source->will_stop)
+        if (source->will_stop || source->restless)
             continue;
         unwind_thread(capture, thread);
         if (source->may_stop && (thread->native.truncated || thread->native.has_guesses)) {

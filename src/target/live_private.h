@@ -58,6 +58,9 @@ bool live_reconsider(struct live *live, struct live_thread *watched);
 struct habit *live_habit(struct live *live, pid_t tid);
 /* Settles for what procfs shows of a thread that could not be stopped. */
 void live_leave_alone(struct live *live, struct live_thread *watched, const char *reason);
+/* The restless threads are observed and checked as close around the job as can be. */
+void live_observe_restless(struct live *live);
+void live_find_movers(struct live *live, bool restless);
 void live_verify(struct target *target);
 
 /* live_runners.c: gives the threads that seem to run the time to show whether they really do. */

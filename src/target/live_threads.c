@@ -94,6 +94,8 @@ static void plan(struct live *live, struct live_thread *watched, const struct pr
         thread->thread_pointer = find_thread_pointer(live, thread->tid);
         thread->will_stop =
             thread->may_stop && (insistence == STOP_SLEEPERS || !thread->thread_pointer);
+        thread->restless =
+            !thread->may_stop && live_habit(live, thread->tid)->moved_in == live->snapshot_number;
     }
 }
 
@@ -107,6 +109,7 @@ bool live_reconsider(struct live *live, struct live_thread *watched)
     if (strcmp(thread->state, procfs_state_name('T')) != 0 &&
         learn_effect(live, thread) == STOP_DISTURBS) {
         thread->will_stop = thread->may_stop = false;
+        thread->restless = true;
         thread->thread_pointer = find_thread_pointer(live, thread->tid);
     }
     return true;
@@ -148,17 +151,30 @@ bool live_find_threads(struct live *live, enum insistence insistence)
     return target->threads.count > known;
 }
 
-void live_verify(struct target *target)
+void live_observe_restless(struct live *live)
 {
-    struct live *live = live_of(target);
-    ARRAY_EACH (each, &target->threads) {
+    ARRAY_EACH (thread, &live->target.threads) {
+        if ((*thread)->restless)
+            live_leave_alone(live, live_thread_of(*thread), REASON_DELICATE);
+    }
+}
+
+void live_find_movers(struct live *live, bool restless)
+{
+    ARRAY_EACH (each, &live->target.threads) {
         struct target_thread *thread = *each;
         uint64_t activity;
-        if (thread->will_stop || thread->gone || thread->no_registers)
+        if (thread->will_stop || thread->gone || thread->no_registers ||
+            thread->restless != restless)
             continue;
         thread->gone = !procfs_read_activity(live->process, thread->tid, &activity);
         thread->moved = !thread->gone && activity != live_thread_of(thread)->activity;
         if (thread->moved)
             live_habit(live, thread->tid)->moved_in = live->snapshot_number;
     }
+}
+
+void live_verify(struct target *target)
+{
+    live_find_movers(live_of(target), false);
 }

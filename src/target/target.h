@@ -28,6 +28,7 @@ struct target_thread {
 
     bool will_stop; /* the hold is to stop it; until then its registers mean nothing */
     bool may_stop;  /* it would not notice, so will_stop may be set to get all registers */
+    bool restless;  /* it wakes often but must not be stopped, so it is read during the hold */
     bool moved;     /* it ran while it was being read */
     bool gone;      /* it ended during the snapshot */
     const char *no_registers; /* why there are none */

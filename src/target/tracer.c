@@ -199,14 +199,21 @@ static void release_threads(struct live *live)
     }
 }
 
+static void do_job(struct hold *hold)
+{
+    live_observe_restless(hold->live);
+    page_cache_forget(hold->live->target.cache);
+    hold->job(hold->context);
+    live_find_movers(hold->live, true);
+}
+
 static void *trace(void *context)
 {
     struct hold *hold = context;
     /* Or the target would wait while this new thread's stack is faulted in. */
     prefault((char *)__builtin_frame_address(0) - USUAL_STACK_USE, USUAL_STACK_USE);
     stop_threads(hold);
-    page_cache_forget(hold->live->target.cache);
-    hold->job(hold->context);
+    do_job(hold);
     const nanoseconds job_done = clock_now();
     release_threads(hold->live);
     /* A released thread may take our CPU, so the time after the last release does not count. */
@@ -221,8 +228,9 @@ bool live_hold(struct target *target, target_job *job, void *context, struct err
     ARRAY_EACH (thread, &target->threads)
         any_to_stop |= (*thread)->will_stop;
     target->pause = 0;
+    struct hold hold = {.live = live_of(target), .job = job, .context = context};
     if (!any_to_stop) {
-        job(context);
+        do_job(&hold);
         return true;
     }
 
@@ -234,7 +242,6 @@ bool live_hold(struct target *target, target_job *job, void *context, struct err
     for (size_t i = 0; i < COUNT_OF(deferred); i++)
         sigaddset(&blocked, deferred[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    struct hold hold = {.live = live_of(target), .job = job, .context = context};
     const bool ran = run_on_disposable_thread(trace, &hold) ||
                      FAIL(error, "cannot start a thread: %s", strerror(errno));
     pthread_sigmask(SIG_SETMASK, &before, NULL);
