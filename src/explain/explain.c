@@ -120,6 +120,14 @@ static int compare_parties(const void *a, const void *b)
     return COMPARE(((const struct party *)a)->pid, ((const struct party *)b)->pid);
 }
 
+#define CAVEAT_ALARM "the process handles SIGALRM, so an alarm may end the wait"
+
+/* A pending alarm does not show. Shells handle every fatal signal, and mean no alarm. */
+static bool may_expect_alarm(struct inquiry *inquiry)
+{
+    return inquiry_handles(inquiry, SIGALRM) && !inquiry_handles(inquiry, SIGVTALRM);
+}
+
 /* What can end a wait in the kernel without any of its parties. */
 static void allow_for_interruptions(struct inquiry *inquiry)
 {
@@ -128,10 +136,9 @@ static void allow_for_interruptions(struct inquiry *inquiry)
     if (same_text(state, procfs_state_name('T')) || same_text(state, procfs_state_name('t'))) {
         /* What it waited for may have come since it was stopped. */
         wait->others = OTHERS_ANYONE;
-    } else if (inquiry_handles(inquiry, SIGALRM) && !inquiry_handles(inquiry, SIGVTALRM)) {
-        /* A pending alarm does not show. Shells handle every fatal signal, and mean no alarm. */
+    } else if (may_expect_alarm(inquiry)) {
         wait->others = OTHERS_ANYONE;
-        wait->caveat = "the process handles SIGALRM, so an alarm may end the wait";
+        wait->caveat = CAVEAT_ALARM;
     }
 }
 
@@ -228,6 +235,10 @@ static void explain_thread(struct inquiry *inquiry, struct thread *thread)
         complete(reported, &wait, is_futex);
     else
         *(thread->wait = ARENA_NEW(inquiry->arena, struct wait)) = wait;
+    /* An interpreter lets a handler raise an exception out of its main thread's wait for a lock. */
+    if (reported && is_futex && reported->on.count && thread->tid == inquiry->target->pid &&
+        may_expect_alarm(inquiry))
+        reported->caveat = CAVEAT_ALARM;
 }
 
 static void add_peers(struct inquiry *inquiry, struct snapshot *snapshot, const struct wait *wait,

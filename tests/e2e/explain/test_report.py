@@ -111,3 +111,9 @@ def test_busy_programs_raise_no_alarm(start, source, name, count, options):
     for _ in range(20):
         text = run("--tree", *options, scene.target.pid, status=None).stdout
         assert "thread " in text and "deadlock:" not in text and "stuck" not in text, text
+
+
+def test_a_cycle_that_an_alarm_may_break_is_only_probable(start):
+    first, _, doubt = conclusions(play(start, python_scenes(), "rlocks_with_alarm", 2).text())[:3]
+    assert first.startswith("probable deadlock: ")
+    assert doubt.strip() == "but the process handles SIGALRM, so an alarm may end the wait"

@@ -4,6 +4,7 @@ import ctypes
 import fcntl
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -54,6 +55,15 @@ def opposite_orders(make):
 
 def rlocks():
     opposite_orders(threading.RLock)
+
+
+def rlocks_with_alarm():
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit())
+    signal.alarm(int(LONG))
+    one, other = threading.RLock(), threading.RLock()
+    events = threading.Event(), threading.Event()
+    spawn("credit", transfer, other, one, *events[::-1])
+    transfer("main", one, other, *events)
 
 
 def locks():
