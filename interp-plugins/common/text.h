@@ -4,6 +4,13 @@
 
 #include <pyperlstack/plugin.h>
 
+#include <string.h>
+
+static inline bool plugin_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* Once something has not fitted, nothing more is added. */
 struct plugin_text {
     char *bytes;

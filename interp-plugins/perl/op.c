@@ -1,5 +1,6 @@
 #include "perl/op.h"
 
+#include "common/text.h"
 #include "perl/sv.h"
 
 #include <limits.h>
@@ -101,7 +102,7 @@ static const char *read_glob_file(const struct perl *perl, uint64_t address)
         return NULL;
     const uint64_t key = perl_pointer(perl, glob.body + perl->layout.sv.integer);
     const char *name = perl->host->read_string(perl->host, key + perl->layout.key.text, PATH_MAX);
-    return name && strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+    return name && plugin_starts_with(name, prefix) ? name + strlen(prefix) : NULL;
 }
 
 static const char *file_of(const struct perl *perl, uint64_t cop)

@@ -1,5 +1,7 @@
 #include "perl/runtime.h"
 
+#include "common/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,11 +38,6 @@ static const char *const known_op_names[PERL_OP_KNOWN] = {
     [PERL_OP_LEAVESUB] = "leavesub",   [PERL_OP_RETURN] = "return",
     [PERL_OP_GOTO] = "goto",
 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static const struct pps_module *find_module(struct pps_host *host, bool *exported)
 {
@@ -155,7 +152,7 @@ static bool collect_export(void *context, const struct pps_symbol *symbol)
     struct perl_export *export = &perl->exports[perl->export_count++];
     export->address = symbol->address;
     for (size_t i = 0; i < sizeof perl_prefixes / sizeof *perl_prefixes; i++)
-        export->is_perls |= starts_with(symbol->name, perl_prefixes[i]);
+        export->is_perls |= plugin_starts_with(symbol->name, perl_prefixes[i]);
     return true;
 }
 
@@ -236,7 +233,7 @@ enum pps_probe_result perl_probe(struct pps_host *host, struct pps_runtime *runt
     find_functions(&lookup);
     if (!read_ops(&lookup))
         return refuse(runtime, "the table of Perl's ops cannot be read");
-    if (lookup.exported && !starts_with(module->name, "libperl"))
+    if (lookup.exported && !plugin_starts_with(module->name, "libperl"))
         sort_exports(perl);
     runtime->state = perl;
     return PPS_READY;

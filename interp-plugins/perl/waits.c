@@ -1,5 +1,6 @@
 #include "perl/waits.h"
 
+#include "common/text.h"
 #include "perl/pad.h"
 
 #include <pthread.h>
@@ -164,7 +165,7 @@ static void describe_condition(const struct perl_thread *thread,
         frame->kind == PERL_FRAME_SUB ? perl_code_name(thread->perl, frame->cv) : NULL;
     wait->timed = thread->running_xs && strstr(thread->running_xs, "cond_timedwait");
     for (size_t i = 0; sub && i < sizeof condition_users / sizeof *condition_users; i++) {
-        if (strncmp(sub, condition_users[i].prefix, strlen(condition_users[i].prefix)) == 0) {
+        if (plugin_starts_with(sub, condition_users[i].prefix)) {
             wait->kind = condition_users[i].kind;
             wait->object = condition_users[i].object;
             return;

@@ -1,5 +1,6 @@
 #include "activity.h"
 
+#include "common/text.h"
 #include "native.h"
 
 #include <string.h>
@@ -80,7 +81,7 @@ static bool is_named_collector(const struct python *py, const struct pps_native_
     static const char prefix[] = "gc_collect";
     struct pps_symbol symbol;
     return py->host->symbol_at(py->host, frame->pc - 1, &symbol) &&
-           strncmp(symbol.name, prefix, strlen(prefix)) == 0;
+           plugin_starts_with(symbol.name, prefix);
 }
 
 static bool shows_collector(struct python *py, const struct pps_thread *thread)

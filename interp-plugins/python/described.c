@@ -1,5 +1,7 @@
 #include "described.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 enum { MOST_FOLLOWERS = 3, FURTHEST_MOVE = 4096 };
@@ -102,7 +104,7 @@ bool py_adopt_asyncio_offsets(struct python *py)
     const struct pps_module *module = NULL;
     for (size_t i = 0; (module = host->module(host, i)); i++) {
         struct pps_symbol table;
-        if ((module == py->module || strncmp(module->name, extension, strlen(extension)) == 0) &&
+        if ((module == py->module || plugin_starts_with(module->name, extension)) &&
             host->find_section(host, module, ".AsyncioDebug", &table))
             return adopt(py, table.address, asyncio_fields, PY_COUNT(asyncio_fields));
     }

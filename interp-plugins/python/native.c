@@ -1,5 +1,6 @@
 #include "native.h"
 
+#include "common/text.h"
 #include "cpu.h"
 
 #include <stdlib.h>
@@ -145,7 +146,7 @@ static bool has_python_name(const struct python *py, const struct pps_native_fra
     if (!py->host->symbol_at(py->host, frame->pc - 1, &symbol))
         return false;
     for (size_t i = 0; i < PY_COUNT(prefixes); i++)
-        if (strncmp(symbol.name, prefixes[i], strlen(prefixes[i])) == 0)
+        if (plugin_starts_with(symbol.name, prefixes[i]))
             return true;
     return false;
 }

@@ -1,5 +1,6 @@
 #include "v8/map_files.h"
 
+#include "common/text.h"
 #include "v8/source_map.h"
 
 #include <ctype.h>
@@ -64,7 +65,8 @@ static size_t decode_base64(char *text)
 
 static const char *path_of_url(struct pps_host *host, const char *url)
 {
-    char *path = copy_of(host, url + (v8_starts_with(url, file_scheme) ? strlen(file_scheme) : 0));
+    char *path =
+        copy_of(host, url + (plugin_starts_with(url, file_scheme) ? strlen(file_scheme) : 0));
     path[strcspn(path, "?#")] = '\0';
     decode_percents(path);
     return path;
@@ -78,9 +80,9 @@ static const char *resolve(struct pps_host *host, const char *base, const char *
         return relative;
     for (;;) {
         const char *parent = memrchr(base, '/', (size_t)(end - base));
-        if (v8_starts_with(relative, "./")) {
+        if (plugin_starts_with(relative, "./")) {
             relative += strlen("./");
-        } else if (v8_starts_with(relative, "../") && parent) {
+        } else if (plugin_starts_with(relative, "../") && parent) {
             relative += strlen("../");
             end = parent;
         } else {
@@ -125,11 +127,11 @@ static const char *decode_data_url(char *url, size_t *size)
 struct v8_source_map *v8_load_source_map(struct pps_host *host, const char *script,
                                          const struct v8_text *url)
 {
-    const char *path = v8_starts_with(script, file_scheme) ? path_of_url(host, script) : script;
+    const char *path = plugin_starts_with(script, file_scheme) ? path_of_url(host, script) : script;
     char *named = url_text(host, url);
     const char *json = NULL;
     size_t size = 0;
-    if (named && v8_starts_with(named, "data:")) {
+    if (named && plugin_starts_with(named, "data:")) {
         json = decode_data_url(named, &size);
     } else {
         path = url->length && named ? resolve(host, path, path_of_url(host, named))
@@ -160,7 +162,7 @@ void v8_apply_source_map(struct pps_host *host, struct v8_source_map *map,
     const bool needs_slash = root_length > 0 && original.root[root_length - 1] != '/';
     const char *source = host->format(host, PPS_FOR_SNAPSHOT, "%s%s%s", original.root,
                                       needs_slash ? "/" : "", original.source);
-    if (v8_starts_with(source, file_scheme))
+    if (plugin_starts_with(source, file_scheme))
         source = path_of_url(host, source);
     frame->original_file = resolve(host, map->path, source);
     frame->original_line = original.location.line + 1;

@@ -1,5 +1,6 @@
 #include "v8/natives.h"
 
+#include "common/text.h"
 #include "v8/builtins.h"
 #include "v8/stack.h"
 #include "v8/strings.h"
@@ -20,9 +21,9 @@ static const char *symbol_of(const struct v8 *v8, const struct pps_native_frame 
 /* Namespace v8 in mangled names: functions, constant methods, and lambdas within either. */
 static bool belongs_to_v8(const char *symbol)
 {
-    return v8_starts_with(symbol, "_ZN2v8") || v8_starts_with(symbol, "_ZNK2v8") ||
-           v8_starts_with(symbol, "_ZZN2v8") || v8_starts_with(symbol, "_ZZNK2v8") ||
-           v8_starts_with(symbol, "PushAllRegisters");
+    return plugin_starts_with(symbol, "_ZN2v8") || plugin_starts_with(symbol, "_ZNK2v8") ||
+           plugin_starts_with(symbol, "_ZZN2v8") || plugin_starts_with(symbol, "_ZZNK2v8") ||
+           plugin_starts_with(symbol, "PushAllRegisters");
 }
 
 static const char *generated_name(struct v8 *v8, const struct pps_native_frame *native,
@@ -79,7 +80,7 @@ static void finish_thread(struct v8 *v8, const struct pps_thread *thread)
         if (symbol && hide && belongs_to_v8(symbol))
             host->hide_native(host, thread, i);
         /* A collection that no JavaScript set off shows only in this way. */
-        if (symbol && v8_starts_with(symbol, "_ZN2v88internal4Heap14CollectGarbageE"))
+        if (symbol && plugin_starts_with(symbol, "_ZN2v88internal4Heap14CollectGarbageE"))
             host->flag_thread(host, thread, "gc");
     }
 }

@@ -36,9 +36,4 @@ static inline uint16_t v8_unit_at(const uint8_t *units, unsigned width, size_t i
     return width == 1 ? units[index] : (uint16_t)(units[2 * index] | units[2 * index + 1] << 8);
 }
 
-static inline bool v8_starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 #endif

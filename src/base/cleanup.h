@@ -2,14 +2,12 @@
 #ifndef BASE_CLEANUP_H
 #define BASE_CLEANUP_H
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define AUTO_CLOSE CLEANUP(close_fd)
-#define AUTO_CLOSEDIR CLEANUP(close_directory)
 #define AUTO_FREE CLEANUP(free_indirect)
 
 /* Keeps errno, so that a failing function can still report its cause. */
@@ -20,12 +18,6 @@ static inline void close_fd(int *fd)
         close(*fd);
     *fd = -1;
     errno = cause;
-}
-
-static inline void close_directory(DIR **directory)
-{
-    if (*directory)
-        closedir(*directory);
 }
 
 static inline void free_indirect(void *pointer)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "config.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 

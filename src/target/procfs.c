@@ -4,6 +4,7 @@
 #include "target/cpu.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 

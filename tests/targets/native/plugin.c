@@ -44,7 +44,9 @@ static void orderly(struct pps_host *host, void *state)
     add(host, host->segment_at_address(host, thread, thread->frames[2]->sp), "called_by_inner");
     host->hide_native(host, thread, 2);
     host->name_thread(host, thread, "toy\033[2J\n\xff");
-    host->flag_thread(host, thread, "busy");
+    const struct pps_mapping *first = host->mapping(host, 0);
+    if (first == host->mapping_at(host, first->start) && !host->mapping(host, SIZE_MAX))
+        host->flag_thread(host, thread, "busy");
 }
 
 static void lost(struct pps_host *host, void *state)
