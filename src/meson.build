@@ -137,6 +137,7 @@ core_sources = files(
   'target/cpu_' + cpu + '.c',
   'target/denial.c',
   'target/kernel_stack.c',
+  'target/environment.c',
   'target/live.c',
   'target/live_runners.c',
   'target/live_threads.c',

@@ -333,6 +333,23 @@ static void print_class(struct printer *printer, uint64_t stash)
     add(printer, "\"");
 }
 
+static void finish_bless(struct printer *printer, const struct perl_sv *sv)
+{
+    add(printer, ", ");
+    print_class(printer, perl_pointer(printer->perl, sv->body + printer->perl->layout.sv.stash));
+    add(printer, ")");
+}
+
+static bool is_reblessed(const struct perl *perl, const struct perl_sv *regexp)
+{
+    char buffer[PERL_MAX_NAME];
+    struct plugin_text name = PLUGIN_TEXT(buffer);
+    return (regexp->flags & perl->layout.sv_flag.blessed) &&
+           perl_add_stash_name(perl, &name,
+                               perl_pointer(perl, regexp->body + perl->layout.sv.stash)) &&
+           (name.length != strlen("Regexp") || memcmp(buffer, "Regexp", name.length) != 0);
+}
+
 static void print_reference(struct printer *printer, uint64_t referent)
 {
     const struct perl *perl = printer->perl;
@@ -345,15 +362,17 @@ static void print_reference(struct printer *printer, uint64_t referent)
     }
     printer->depth++;
     if (sv.type == perl->layout.sv_type.regexp) {
+        const bool has_own_class = is_reblessed(perl, &sv);
+        add(printer, has_own_class ? "bless(" : "");
         print_regexp(printer, &sv);
+        if (has_own_class)
+            finish_bless(printer, &sv);
     } else if (sv.flags & perl->layout.sv_flag.blessed) {
         printer->depth += in_object ? MAX_DEPTH : 0;
         printer->in_object = true;
         add(printer, "bless(");
         print_referent(printer, &sv);
-        add(printer, ", ");
-        print_class(printer, perl_pointer(perl, sv.body + perl->layout.sv.stash));
-        add(printer, ")");
+        finish_bless(printer, &sv);
     } else {
         print_referent(printer, &sv);
     }
@@ -399,7 +418,11 @@ static void print_scalar(struct printer *printer, uint64_t address)
     if (sv.flags & layout->sv_flag.reference) {
         print_reference(printer, sv.value);
     } else if (sv.type == layout->sv_type.regexp) {
+        const bool has_own_class = is_reblessed(perl, &sv);
+        add(printer, has_own_class ? "bless(" : "");
         print_regexp(printer, &sv);
+        if (has_own_class)
+            finish_bless(printer, &sv);
     } else if (sv.type == layout->sv_type.glob) {
         add(printer, "*");
         readable = perl_add_glob_name(perl, &printer->text, sv.address);

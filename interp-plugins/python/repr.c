@@ -244,6 +244,10 @@ static void add_data(struct printer *out, uint64_t object, const struct py_type 
     else
         is_readable = add_number(out, object, type->kind);
     add(out, is_readable ? "" : "<unreadable>");
+    /* It keeps its order apart from its items. */
+    if (type->kind == PY_DICT && (py_is_instance(out->py, object, "OrderedDict") ||
+                                  py_is_instance(out->py, object, "collections.OrderedDict")))
+        add(out, ", <order not read>");
     add(out, is_named ? ")" : "");
 }
 

@@ -1,8 +1,6 @@
 #include "target/rank.h"
 
-#include "base/file.h"
-#include "target/live_private.h"
-#include "target/procfs.h"
+#include "target/environment.h"
 
 #include <limits.h>
 
@@ -14,25 +12,15 @@ static const char *const variables[] = {
 
 bool rank_find(struct target *target, int *rank)
 {
-    if (!target->is_live)
-        return false;
-    const struct live *live = live_of(target);
     AUTO_ARENA struct arena arena = {0};
-    size_t size = 0;
-    const char *environment = file_read_all(
-        &arena, live->process, procfs_thread_path(live->member, "environ").text, &size);
-    for (size_t i = 0; environment && i < COUNT_OF(variables); i++) {
-        for (const char *entry = environment; entry < environment + size;
-             entry += strlen(entry) + 1) {
-            if (!starts_with(entry, variables[i]))
-                continue;
-            const char *value = entry + strlen(variables[i]);
-            char *end;
-            const long number = strtol(value, &end, DECIMAL);
-            if (end != value && !*end && number >= 0 && number <= INT_MAX) {
-                *rank = (int)number;
-                return true;
-            }
+    const string_array environment = environment_read(target, &arena);
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = environment_value(&environment, variables[i]);
+        char *end;
+        const long number = value ? strtol(value, &end, DECIMAL) : -1;
+        if (number >= 0 && number <= INT_MAX && end != value && !*end) {
+            *rank = (int)number;
+            return true;
         }
     }
     return false;

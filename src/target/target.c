@@ -1,6 +1,7 @@
 #include "target/target.h"
 
 #include "base/file.h"
+#include "target/environment.h"
 
 #include <elf.h>
 #include <sys/stat.h>
@@ -15,15 +16,35 @@ void target_close(struct target *target)
     target->backend->close(target);
 }
 
+static int open_in(struct target *target, struct arena *arena, const char *directory,
+                   const char *path)
+{
+    return directory ? root_open_as(target->root, arena_format(arena, "%s/%s", directory, path),
+                                    &target->user)
+                     : -1;
+}
+
+/* The process may have changed directory since it read the file. If the one that it started in and
+ * its present one each have a file of that name, there is no telling which is meant. */
+static int open_relative(struct target *target, struct arena *arena, const char *path)
+{
+    const string_array environment = environment_read(target, arena);
+    AUTO_CLOSE int then = open_in(target, arena, environment_value(&environment, "PWD="), path);
+    AUTO_CLOSE int now = open_in(target, arena, target->working_directory, path);
+    struct stat one;
+    struct stat other;
+    if (then < 0 || now < 0)
+        return take_fd(then < 0 ? &now : &then);
+    const bool same = fstat(then, &one) == 0 && fstat(now, &other) == 0 &&
+                      one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+    return same ? take_fd(&now) : -1;
+}
+
 char *target_read_file(struct target *target, struct arena *arena, const char *path, size_t limit,
                        size_t *size)
 {
-    if (path[0] != '/') {
-        if (!target->working_directory)
-            return NULL;
-        path = arena_format(arena, "%s/%s", target->working_directory, path);
-    }
-    AUTO_CLOSE int fd = root_open_as(target->root, path, &target->user);
+    AUTO_CLOSE int fd = path[0] == '/' ? root_open_as(target->root, path, &target->user)
+                                       : open_relative(target, arena, path);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || (uint64_t)status.st_size > limit)
         return NULL;

@@ -106,6 +106,15 @@ def test_source_text_is_read_from_the_targets_directory(start, tmp_path):
     assert "> second\n" in run(target.pid, "-s", *toy_plugin()).stdout
 
 
+def test_source_text_after_a_change_of_directory(start, tmp_path):
+    (tmp_path / "first").mkdir()
+    (tmp_path / "first" / "script.toy").write_text("\nright\n")
+    target = shape(start, "plain", env={"PWD": str(tmp_path / "first")})
+    assert source_line(target) == "right"
+    (tmp_path / "script.toy").write_text("\nnamesake\n")
+    assert source_line(target) is None
+
+
 @pytest.mark.parametrize("make", [
     os.mkfifo,
     lambda path: path.symlink_to("/dev/zero"),

@@ -29,6 +29,7 @@ VALUES = {
     "$code": r"\&main::values_of_each_kind",
     "$glob": r"\*main::STDOUT",
     "$pattern": "qr/(?^i:a+b)/",
+    "$route": 'bless(qr/(?^:x)/, "Route")',
     "$tied": "<tied>",
     "%tied": "(<tied>)",
     "$shadowed": '"visible"',

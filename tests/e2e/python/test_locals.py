@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.target import asleep
 from harness.tool import frames_of, snapshot, thread_of
 from python.interpreters import (EVERY, SYSTEM, account_of, capture, parameters, running)
 
@@ -82,3 +83,13 @@ def test_source_lines_come_without_locals(tmp_path):
         frames = frames_of(thread_of(snapshot(target.pid, "--source"), tid), "python")
     assert frames[1]["source_line"].strip() == "return captured, shared, hang()"
     assert not any("locals" in frame for frame in frames)
+
+
+def test_an_ordered_dict_claims_no_order(start):
+    target = asleep(start, "/usr/bin/python3", "-c", """import collections
+cache = collections.OrderedDict(a=1, b=2)
+cache.move_to_end("a")
+print("{}", flush=True)
+input()""")
+    (thread,) = snapshot(target.pid, "--locals")["threads"]
+    assert values_in(thread, "<module>")["cache"].endswith(", <order not read>)")

@@ -25,7 +25,7 @@ sub values_of_each_kind {
     my $loop;
     $loop = \$loop;
     my $object = bless {name => 'db', peer => bless({deep => 1}, 'Peer')}, 'My::Handle';
-    my ($code, $glob, $pattern) = (\&values_of_each_kind, \*STDOUT, qr/a+b/i);
+    my ($code, $glob, $pattern) = (\&values_of_each_kind, \*STDOUT, qr/a+b/i); my $route = bless qr/x/, 'Route';
     tie my $tied, 'Tied';
     tie my %tied, 'Tied';
     my $instance = $] < 5.038 ? undef : eval q{
