@@ -272,6 +272,10 @@ struct pps_host {
 
     /* A return address as a stack or the link register holds it, less any signature. */
     uint64_t (*return_address)(struct pps_host *host, uint64_t stored);
+
+    /* Like add_frame(), but it appends a frame of this snapshot once more, to any stack, which is
+     * far cheaper for a recursion or a pool of threads. False at the frame limit. */
+    bool (*repeat_frame)(struct pps_host *host, struct pps_stack *stack, struct pps_frame *frame);
 };
 
 static inline bool pps_read_u64(struct pps_host *host, uint64_t address, uint64_t *value)

@@ -5,6 +5,7 @@ plugin_sources += {
     'interpreter.c',
     'layout.c',
     'op.c',
+    'ownership.c',
     'pad.c',
     'place.c',
     'plugin.c',

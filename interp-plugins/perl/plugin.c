@@ -1,4 +1,5 @@
 /* The Perl plugin's descriptor, and the course of one snapshot. */
+#include "perl/ownership.h"
 #include "perl/report.h"
 #include "perl/waits.h"
 #include "perl/xs.h"

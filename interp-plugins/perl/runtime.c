@@ -1,16 +1,11 @@
 #include "perl/runtime.h"
 
 #include "common/text.h"
+#include "perl/ownership.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { PERL_REVISION = 5, MAX_OPS = 512, MAX_OP_NAME = 32, MAX_BUILD_OPTIONS = 4096 };
-
-struct perl_export {
-    uint64_t address;
-    bool is_perls;
-};
 
 static const char marker_symbol[] = "Perl_runops_standard";
 
@@ -126,73 +121,16 @@ static bool read_ops(const struct lookup *lookup)
             host->read_string(host, perl_pointer(perl, names + type * PERL_WORD), MAX_OP_NAME);
         if (!name)
             return false;
-        perl->op_names[type] = host->format(host, PPS_FOR_TARGET, "%s", name);
+        const size_t size = strlen(name) + 1;
+        perl->op_names[type] = memcpy(host->allocate(host, PPS_FOR_TARGET, size), name, size);
         for (unsigned known = 0; known < PERL_OP_KNOWN; known++) {
-            if (strcmp(name, known_op_names[known]) == 0) {
+            if (*name == *known_op_names[known] && strcmp(name, known_op_names[known]) == 0) {
                 perl->op[known] = type;
                 found |= 1U << known;
             }
         }
     }
     return found == (1U << PERL_OP_KNOWN) - 1;
-}
-
-static bool count_export(void *context, const struct pps_symbol *symbol)
-{
-    (void)symbol;
-    ++*(size_t *)context;
-    return true;
-}
-
-static bool collect_export(void *context, const struct pps_symbol *symbol)
-{
-    static const char *const perl_prefixes[] = {
-        "Perl", "perl", "PL_", "XS_", "boot_", "ASCII_TO_", "NATIVE_TO_", "match_uniprop"};
-    struct perl *perl = context;
-    struct perl_export *export = &perl->exports[perl->export_count++];
-    export->address = symbol->address;
-    for (size_t i = 0; i < sizeof perl_prefixes / sizeof *perl_prefixes; i++)
-        export->is_perls |= plugin_starts_with(symbol->name, perl_prefixes[i]);
-    return true;
-}
-
-static int by_address(const void *left, const void *right)
-{
-    const struct perl_export *first = left;
-    const struct perl_export *second = right;
-    return (first->address > second->address) - (first->address < second->address);
-}
-
-static void sort_exports(struct perl *perl)
-{
-    struct pps_host *host = perl->host;
-    size_t count = 0;
-    host->each_symbol(host, perl->module, "", true, count_export, &count);
-    perl->exports = host->allocate(host, PPS_FOR_TARGET, (count + 1) * sizeof *perl->exports);
-    host->each_symbol(host, perl->module, "", true, collect_export, perl);
-    qsort(perl->exports, perl->export_count, sizeof *perl->exports, by_address);
-}
-
-bool perl_owns_frame(const struct perl *perl, const struct pps_native_frame *frame)
-{
-    if (frame->module != perl->module)
-        return false;
-    /* The linker keeps a static libperl in one piece, so a function without a name is Perl's when
-     * the names on both sides of it are. */
-    const uint64_t address = frame->function_start ? frame->function_start : frame->pc;
-    size_t after = 0;
-    for (size_t end = perl->export_count; after < end;) {
-        const size_t middle = after + (end - after) / 2;
-        if (perl->exports[middle].address <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
-    if (after == 0)
-        return true;
-    const struct perl_export *before = &perl->exports[after - 1];
-    return before->is_perls && (before->address == address || after == perl->export_count ||
-                                perl->exports[after].is_perls);
 }
 
 static enum pps_probe_result refuse(struct pps_runtime *runtime, const char *problem)
@@ -234,7 +172,7 @@ enum pps_probe_result perl_probe(struct pps_host *host, struct pps_runtime *runt
     if (!read_ops(&lookup))
         return refuse(runtime, "the table of Perl's ops cannot be read");
     if (lookup.exported && !plugin_starts_with(module->name, "libperl"))
-        sort_exports(perl);
+        perl_find_strangers(perl);
     runtime->state = perl;
     return PPS_READY;
 }

@@ -54,17 +54,14 @@ struct perl {
     uint32_t op[PERL_OP_KNOWN];
 
     /* By address, where the module may hold an embedding program's code too. */
-    struct perl_export *exports;
-    size_t export_count;
+    struct perl_stranger *strangers;
+    size_t stranger_count;
 };
 
 enum pps_probe_result perl_probe(struct pps_host *host, struct pps_runtime *runtime);
 
 /* Says that an untested release turned out not to fit the layout that it was given. */
 void perl_refuse_layout(const struct perl *perl);
-
-/* Whether the frame runs the interpreter's own code. */
-bool perl_owns_frame(const struct perl *perl, const struct pps_native_frame *frame);
 
 /* A pointer in the target; NULL when unreadable, which then fails to read in its turn. */
 static inline uint64_t perl_pointer(const struct perl *perl, uint64_t address)

@@ -1,5 +1,7 @@
 #include "perl/thread.h"
 
+#include "perl/ownership.h"
+
 #include <inttypes.h>
 
 enum { MAX_FRAME_SCAN = 4096, MAX_STACK_BASE_SCAN = 65536, MAX_ITHREAD_FRAMES = 8 };

@@ -18,6 +18,8 @@ static struct py_code *load_code(struct python *py, uint64_t address)
         .name = py_text(py, py_word(py, address, CODE_NAME)),
         .file = py_text(py, py_word(py, address, CODE_FILE)),
         .first_line = py_int(py, address, CODE_FIRST_LINE),
+        .length = (int64_t)py_word(py, address, OBJECT_LENGTH),
+        .first_traceable = py_int(py, address, CODE_FIRST_TRACEABLE),
         .known_offset = -1,
     };
     code.qualified_name = py_has(py, CODE_QUALIFIED_NAME)
@@ -82,20 +84,7 @@ bool py_read_frame(struct python *py, uint64_t address, struct py_frame *frame)
     const uint64_t code = frame->code->address;
     frame->offset =
         (int64_t)(py_word(py, address, FRAME_INSTRUCTION) - instructions_of(py, address, code));
-    return frame->offset >= -PY_CODE_UNIT &&
-           frame->offset / PY_CODE_UNIT <= (int64_t)py_word(py, code, OBJECT_LENGTH);
-}
-
-void py_append_frame(const struct python *py, struct py_frames *frames, struct py_frame frame)
-{
-    if (frames->count == frames->capacity) {
-        frames->capacity = frames->capacity ? 2 * frames->capacity : FIRST_CAPACITY;
-        struct py_frame *items = py_allocate(py, frames->capacity * sizeof *items);
-        if (frames->count > 0)
-            memcpy(items, frames->items, frames->count * sizeof *items);
-        frames->items = items;
-    }
-    frames->items[frames->count++] = frame;
+    return frame->offset >= -PY_CODE_UNIT && frame->offset / PY_CODE_UNIT <= frame->code->length;
 }
 
 /* Python does not show a frame that has yet to reach its first real instruction, and some that it
@@ -103,9 +92,8 @@ void py_append_frame(const struct python *py, struct py_frames *frames, struct p
 static bool is_incomplete(const struct python *py, const struct py_frame *frame)
 {
     return py_has(py, CODE_FIRST_TRACEABLE) &&
-           py_byte(py, frame->address, FRAME_OWNER) != py_value(py, FRAME_OWNER_GENERATOR) &&
-           frame->offset <
-               (int64_t)py_int(py, frame->code->address, CODE_FIRST_TRACEABLE) * PY_CODE_UNIT;
+           frame->offset < frame->code->first_traceable * PY_CODE_UNIT &&
+           py_byte(py, frame->address, FRAME_OWNER) != py_value(py, FRAME_OWNER_GENERATOR);
 }
 
 /* From 3.12 the evaluator links in a frame on the C stack, below those that it runs. */
@@ -116,21 +104,49 @@ static bool is_entry_frame(const struct python *py, uint64_t address)
 }
 
 /* In 3.11 each evaluator has a cframe on the C stack, which points to its innermost frame. */
-static uint64_t cframe_running(const struct python *py, uint64_t cframe, uint64_t frame)
+struct cframe {
+    uint64_t address;
+    uint64_t outer;
+    uint64_t outer_frame;
+};
+
+static struct cframe read_cframe(const struct python *py, uint64_t address)
+{
+    const uint64_t outer = py_word(py, address, CFRAME_PREVIOUS);
+    return (struct cframe){address, outer, py_word(py, outer, CFRAME_FRAME)};
+}
+
+static void advance_to_runner(const struct python *py, struct cframe *cframe, uint64_t frame)
 {
     struct py_loop_guard guard = {0};
-    uint64_t outer = py_word(py, cframe, CFRAME_PREVIOUS);
-    while (outer != 0 && py_word(py, outer, CFRAME_FRAME) == frame && !py_loops(&guard, outer)) {
-        cframe = outer;
-        outer = py_word(py, cframe, CFRAME_PREVIOUS);
-    }
-    return cframe;
+    while (cframe->outer_frame == frame && !py_loops(&guard, cframe->outer))
+        *cframe = read_cframe(py, cframe->outer);
+}
+
+static void reserve_frames(const struct python *py, struct py_frames *frames, size_t capacity)
+{
+    struct py_frame *items = py_allocate(py, capacity * sizeof *items);
+    if (frames->count > 0)
+        memcpy(items, frames->items, frames->count * sizeof *items);
+    frames->items = items;
+    frames->capacity = capacity;
+}
+
+void py_append_frame(const struct python *py, struct py_frames *frames, struct py_frame frame)
+{
+    if (frames->count == frames->capacity)
+        reserve_frames(py, frames, frames->capacity ? 2 * frames->capacity : FIRST_CAPACITY);
+    frames->items[frames->count++] = frame;
 }
 
 static struct py_frames read_frames(struct python *py, uint64_t address, uint64_t last,
-                                    uint64_t cframe)
+                                    uint64_t innermost_cframe)
 {
     struct py_frames frames = {0};
+    /* The threads of a pool are equally deep. */
+    if (address != last && py->last_depth > 0)
+        reserve_frames(py, &frames, py->last_depth);
+    struct cframe cframe = read_cframe(py, innermost_cframe);
     struct py_loop_guard guard = {0};
     size_t anchored = 0;
     while (address != 0 && address != last) {
@@ -143,13 +159,15 @@ static struct py_frames read_frames(struct python *py, uint64_t address, uint64_
         } else if (!py_read_frame(py, address, &frame)) {
             break;
         } else {
-            frame.anchor = cframe = cframe_running(py, cframe, address);
+            advance_to_runner(py, &cframe, address);
+            frame.anchor = cframe.address;
             if (!is_incomplete(py, &frame))
                 py_append_frame(py, &frames, frame);
         }
         if (!py_read(py, py_member(py, address, FRAME_PREVIOUS), &address, sizeof address))
             break;
     }
+    py->last_depth = frames.count;
     frames.is_broken = address != 0 && address != last;
     return frames;
 }

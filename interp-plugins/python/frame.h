@@ -11,9 +11,13 @@ struct py_code {
     const char *file;
     int32_t first_line;
     struct py_bytes line_table;
+    /* From 3.11, in code units. */
+    int64_t length;
+    int64_t first_traceable;
     /* The last look-up, since frames that share code mostly share the place too. */
     int64_t known_offset;
     uint32_t known_line;
+    struct pps_frame *last_report; /* likewise */
 };
 
 struct py_frame {

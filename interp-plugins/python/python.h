@@ -52,6 +52,7 @@ struct python {
     /* Of the current snapshot. */
     struct py_interpreter *interpreters;
     struct py_thread *threads;
+    size_t last_depth; /* of the stack that was read last */
 };
 
 static inline bool py_range_holds(struct py_range range, uint64_t address)

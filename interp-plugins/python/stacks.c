@@ -8,17 +8,24 @@
 bool py_report_frame(struct python *py, struct pps_stack *stack, const struct py_frame *frame,
                      const struct py_interpreter *interpreter)
 {
-    struct pps_frame *report = py->host->add_frame(py->host, stack);
+    const uint32_t line = py_code_line(py, frame->code, frame->offset);
+    struct pps_frame *report = frame->code->last_report;
+    if (report && report->line == line && report->interpreter == interpreter->label)
+        return py->host->repeat_frame(py->host, stack, report);
+
+    report = py->host->add_frame(py->host, stack);
     if (!report)
         return false;
     report->function = frame->code->qualified_name;
     report->file = frame->code->file;
-    report->line = py_code_line(py, frame->code, frame->offset);
+    report->line = line;
     report->interpreter = interpreter->label;
     if (py->is_newer)
         report->flags |= PPS_FRAME_APPROXIMATE;
     if (py->host->wants & PPS_WANT_LOCALS)
         py_report_locals(py, frame, report);
+    else
+        frame->code->last_report = report;
     return true;
 }
 

@@ -20,9 +20,9 @@ enum { RED_ZONE = 0 };
 #endif
 
 #define USUAL_TEXT_SIZE 256
-#define FIRST_BLOCK_SIZE (8 * KIB)
+#define FIRST_BLOCK_SIZE (2 * KIB)
 #define LARGEST_GROWTH (256 * KIB)
-#define SMALLEST_PREFAULT (32 * KIB)
+#define SMALLEST_PREFAULT (128 * KIB)
 #define LARGEST_ALLOCATION (SIZE_MAX / 4)
 
 struct arena_block {

@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/error.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -7,7 +9,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#define FIRST_BUFFER_SIZE (4 * KIB)
+#define SMALLEST_READ (4 * KIB)
 
 size_t file_read_at(int fd, void *buffer, size_t size, uint64_t offset)
 {
@@ -47,21 +49,25 @@ char *file_read_all(struct arena *arena, int directory, const char *path, size_t
     AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return NULL;
-    size_t capacity = FIRST_BUFFER_SIZE;
+    /* Most of these files are far smaller than the buffer, and the arena gets only what is there. */
+    AUTO_FREE char *buffer = NULL;
+    size_t capacity = 0;
     size_t used = 0;
-    char *text = arena_allocate(arena, capacity + 1);
-    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, text + used, capacity - used))) != 0;) {
+    for (ssize_t got = 1; got != 0; used += (size_t)got) {
+        if (capacity - used < SMALLEST_READ) {
+            capacity = 2 * MAX(capacity, SMALLEST_READ);
+            char *larger = realloc(buffer, capacity);
+            if (!larger)
+                die_out_of_memory();
+            buffer = larger;
+        }
+        got = TEMP_FAILURE_RETRY(read(fd, buffer + used, capacity - used));
         if (got < 0)
             return NULL;
-        used += (size_t)got;
-        if (used == capacity) {
-            capacity *= 2;
-            text = memcpy(arena_allocate(arena, capacity + 1), text, used);
-        }
     }
     if (length)
         *length = used;
-    return text;
+    return arena_copy(arena, buffer, used);
 }
 
 char *file_read_link(struct arena *arena, int directory, const char *path)

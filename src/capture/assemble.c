@@ -67,7 +67,7 @@ static void describe_modules(struct assembly *assembly)
                                    module->public.start, assembly_text(assembly, module->build_id)};
         if (module->problem.message)
             add_remark(assembly, &module->problem);
-        any_missing |= module->problem.message && !module->file;
+        any_missing |= module->problem.message && !module_file(module);
     }
     if (any_missing && !modules->target->is_live)
         add_remark(assembly, &(struct target_remark){

@@ -100,21 +100,39 @@ static void unwind_thread(struct capture *capture, struct thread_findings *threa
                          : (struct native_stack){0};
 }
 
-/* Done before the hold, to keep it out of the pause. A sleeper that needs all its registers to be
- * sure of its stack is stopped after all, if it would not notice. */
+/* A sleeper that needs all its registers to be sure of its stack is stopped after all, if it would
+ * not notice. */
+static void unwind_if_asleep(struct capture *capture, struct thread_findings *thread)
+{
+    struct target_thread *source = thread->source;
+    if (source->will_stop || source->restless)
+        return;
+    unwind_thread(capture, thread);
+    if (source->may_stop && (thread->native.truncated || thread->native.has_guesses)) {
+        source->will_stop = true;
+        thread->unwound = false;
+    }
+}
+
+/* Done before the hold, to keep it out of the pause. */
 static void unwind_sleepers(struct capture *capture)
 {
-    list_new_threads(capture);
-    ARRAY_EACH (each, &capture->findings.threads) {
-        struct thread_findings *thread = *each;
-        struct target_thread *source = thread->source;
-        if (source->will_stop || source->restless)
-            continue;
-        unwind_thread(capture, thread);
-        if (source->may_stop && (thread->native.truncated || thread->native.has_guesses)) {
-            source->will_stop = true;
-            thread->unwound = false;
-        }
+    struct target *target = capture->target;
+    for (size_t i = 0; i < target->threads.count || target->backend->add_thread(target); i++) {
+        list_new_threads(capture);
+        unwind_if_asleep(capture, capture->findings.threads.items[i]);
+    }
+}
+
+/* Pays for what is slow only the first time, before a thread waits for it. */
+static void prepare_to_stop(struct capture *capture)
+{
+    bool any_in_hold = false;
+    ARRAY_EACH (thread, &capture->target->threads)
+        any_in_hold |= (*thread)->will_stop || (*thread)->restless;
+    if (any_in_hold) {
+        modules_open_files(&capture->modules);
+        unwinder_warm_up(capture->unwinder);
     }
 }
 
@@ -218,13 +236,12 @@ static bool attempt(struct capture *capture, int number, struct error *error)
     *findings = (struct findings){.arena = findings->arena};
     if (!target->backend->survey(target, number ? STOP_SLEEPERS : LEAVE_SLEEPERS, error))
         return false;
-    if (capture->options->kernel)
-        kernel_stacks_read(target);
-
     learn_modules(capture);
     findings->may_retry = target->is_live && number + 1 < MOST_ATTEMPTS;
-    unwinder_warm_up(capture->unwinder);
     unwind_sleepers(capture);
+    if (capture->options->kernel)
+        kernel_stacks_read(target);
+    prepare_to_stop(capture);
     if (!hold(capture, error))
         return false;
     target->backend->verify(target);
@@ -233,7 +250,7 @@ static bool attempt(struct capture *capture, int number, struct error *error)
 
 static bool is_worth_retrying(const struct capture *capture, int number)
 {
-    bool spoilt = capture->findings.wants_retry;
+    bool spoilt = capture->findings.wants_retry || capture->target->may_lack_threads;
     bool any_alive = false;
     ARRAY_EACH (each, &capture->findings.threads) {
         const struct thread_findings *thread = *each;

@@ -28,7 +28,7 @@ void native_frames_prepare(struct capture *capture)
                 continue;
             *visited = &seen;
             const struct module_address place = modules_locate(modules, code);
-            if (!place.module || !place.module->file)
+            if (!place_file(place))
                 continue;
 
             void **cell = table_cell(&by_module, scratch, 0, (uintptr_t)place.module);
@@ -47,7 +47,7 @@ void native_frames_prepare(struct capture *capture)
     watchdog_signs()->reading_debug_files = true;
     ARRAY_EACH (batch, &batches) {
         debug_file_add_symbols(modules, (*batch)->module, true);
-        symbols_resolve((*batch)->module->file, (*batch)->queries.items, (*batch)->queries.count);
+        symbols_resolve(module_file((*batch)->module), (*batch)->queries.items, (*batch)->queries.count);
     }
     watchdog_signs()->reading_debug_files = false;
 }
@@ -71,9 +71,8 @@ static struct frame describe(struct assembly *assembly, const struct native_fram
     const struct pps_native_frame *public = &native->public;
     struct frame frame = {.kind = KIND_NATIVE, .pc = public->pc, .flags = flags_of(native)};
     const uint64_t pc_in_file = place.in_file + (public->pc - native_frame_code(public));
-    const struct pps_symbol *symbol = place.module && place.module->file
-                                          ? symbols_function_at(place.module->file, place.in_file)
-                                          : NULL;
+    const struct elf_file *file = place_file(place);
+    const struct pps_symbol *symbol = file ? symbols_function_at(file, place.in_file) : NULL;
     if (place.module)
         frame.module = assembly_text(assembly, place.module->public.name);
 

@@ -103,8 +103,10 @@ static const struct frame *shared(struct assembly *assembly, const struct script
 void script_frames_append(struct assembly *assembly, const struct pps_stack *stack,
                           uint32_t extra_flags, frame_array *frames)
 {
-    ARRAY_EACH (script, &stack->frames) {
-        const struct frame *frame = shared(assembly, *script, extra_flags);
-        *ARRAY_ADD(assembly->arena, frames) = frame;
+    ARRAY_EACH (each, &stack->frames) {
+        struct script_frame *script = *each;
+        if (!script->in_snapshot || (script->in_snapshot->flags & FRAME_UNPLACED) != extra_flags)
+            script->in_snapshot = shared(assembly, script, extra_flags);
+        *ARRAY_ADD(assembly->arena, frames) = script->in_snapshot;
     }
 }

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 /* Address space only: pages cost nothing until they are used. */
@@ -61,13 +62,32 @@ struct supervisor *supervisor_create(const struct capture_options *options)
     die_out_of_memory();
 }
 
-void supervisor_destroy(struct supervisor *supervisor)
+/* An idle worker ends when the socket closes. Other supervisors' workers have inherited our end. */
+static void hang_up(struct supervisor *supervisor)
 {
-    /* An idle worker ends when the socket closes. Reaping it leaves no zombie to an init that, as
-     * in many containers, would not. Other supervisors' workers have inherited our end. */
     if (supervisor->socket >= 0)
         shutdown(supervisor->socket, SHUT_RDWR);
     close_fd(&supervisor->socket);
+}
+
+/* A machine's init does. The first process of a container may be anything, such as sleep. */
+static bool orphans_are_reaped(void)
+{
+    static const ino_t initial_namespace = 0xeffffffc; /* PID_NS_INIT_INO, in newer headers */
+    struct stat namespace;
+    return stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino == initial_namespace;
+}
+
+void supervisor_dismiss_worker(struct supervisor *supervisor)
+{
+    hang_up(supervisor);
+    if (supervisor->worker && orphans_are_reaped())
+        supervisor->worker = 0;
+}
+
+void supervisor_destroy(struct supervisor *supervisor)
+{
+    hang_up(supervisor);
     if (supervisor->worker)
         TEMP_FAILURE_RETRY(waitpid(supervisor->worker, NULL, 0));
     munmap(supervisor->mailbox, supervisor->mailbox_size);

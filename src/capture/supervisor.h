@@ -7,6 +7,9 @@
 
 /* The options must outlive it. */
 struct supervisor *supervisor_create(const struct capture_options *options);
+/* For a program that will take no more snapshots and soon end: the worker ends meanwhile, and is
+ * not waited for unless it might stay a zombie. */
+void supervisor_dismiss_worker(struct supervisor *supervisor);
 void supervisor_destroy(struct supervisor *supervisor);
 
 /* Asking for the same process again reuses what was learnt about it. The snapshot lasts until

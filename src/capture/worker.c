@@ -132,6 +132,8 @@ static void isolate(void)
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
     setrlimit(RLIMIT_CORE, &(struct rlimit){NO_CORE_AT_ALL, NO_CORE_AT_ALL});
+    /* Times are in UTC, for which glibc would still read the local zone's file. */
+    setenv("TZ", ":", true);
     /* The tracer thread would otherwise set up a heap of its own while the target waits. */
     mallopt(M_ARENA_MAX, 1);
     /* What one sample frees, the next wants again. */
@@ -156,5 +158,7 @@ void worker_serve(struct capture_options options, struct mailbox *mailbox, int s
         watchdog_set(0);
         turn_pass(socket, -1);
     }
+    /* The kernel closes files only after it has freed our memory, and a reader may wait for that. */
+    close(STDERR_FILENO);
     _exit(EXIT_COMPLETE);
 }

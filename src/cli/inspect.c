@@ -87,10 +87,14 @@ static void inspect_target(struct run *run, const struct listed_target *target)
 static void inspect_each(struct run *run, const target_list *targets)
 {
     run->supervisor = supervisor_create(&run->options->capture);
+    bool any_file = false;
     ARRAY_EACH (target, targets) {
+        any_file |= !target->id;
         if (target->id)
             inspect_target(run, target);
     }
+    if (!any_file)
+        supervisor_dismiss_worker(run->supervisor);
     deadlocks_find(run->held.items, run->held.count, supervisor_arena(run->supervisor));
 
     size_t next = 0;
@@ -104,6 +108,8 @@ static void inspect_each(struct run *run, const target_list *targets)
         if (!report_is_writable(&run->report))
             break;
     }
+    if (any_file)
+        supervisor_dismiss_worker(run->supervisor);
     supervisor_destroy(run->supervisor);
 }
 

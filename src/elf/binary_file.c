@@ -105,7 +105,7 @@ static bool try_file(struct search *search, int fd, const char *path)
     struct elf_file *file = elf_cache_open(search->modules->cache, candidate);
     const char *objection = objection_to(search, file);
     if (!objection)
-        search->module->file = file;
+        search->module->found_file = file;
     else if (!search->refusal)
         search->refusal = arena_format(&search->modules->arena, "%s %s", path, objection);
     return !objection;
@@ -140,10 +140,10 @@ static bool try_memory(struct search *search)
             return false;
         }
     }
-    module->file = open_without_sections(image, size);
-    if (module->file)
-        module->file->dynamic_bias = module->bias;
-    return module->file;
+    module->found_file = open_without_sections(image, size);
+    if (module->found_file)
+        module->found_file->dynamic_bias = module->bias;
+    return module->found_file;
 }
 
 static bool try_files(struct search *search)
@@ -192,18 +192,19 @@ void binary_file_find(struct modules *modules, struct module *module, const unsi
 {
     struct search search = {.modules = modules, .module = module, .page = page};
     const bool has_file = mapping_is_file(&module->first_mapping);
-    if (!(has_file && try_files(&search)) && !(page && try_memory(&search))) {
+    const bool has_header = module->segments.count > 0;
+    if (!(has_file && try_files(&search)) && !(has_header && try_memory(&search))) {
         if (has_file)
             report_missing(&search);
         return;
     }
 
-    if (!page)
-        module->segments = module->file->segments;
-    if (module->build_id || module->file->image)
+    if (!has_header)
+        module->segments = module->found_file->segments;
+    if (module->build_id || module->found_file->image)
         return;
     if (page)
-        module->build_id = module->file->build_id;
+        module->build_id = module->found_file->build_id;
     if (!modules->target->is_live && !module->problem.message)
         module->problem = (struct target_remark){
             "file-unverified",

@@ -78,7 +78,7 @@ static const char *linked_name(const Elf_Data *link)
 
 static void find_debug_file(const struct modules *modules, struct module *module, bool may_fetch)
 {
-    struct elf_file *file = module->file;
+    struct elf_file *file = module_file(module);
     may_fetch &= modules->search->fetch_debug_files;
     if (file->debug || modules->search->skip_debug_files ||
         (may_fetch ? file->debug_fetched : file->debug_sought))
@@ -128,7 +128,7 @@ static struct elf_file *unpack_mini_debug(const struct elf_file *file)
 
 void debug_file_add_symbols(const struct modules *modules, struct module *module, bool may_fetch)
 {
-    struct elf_file *file = module->file;
+    struct elf_file *file = module_file(module);
     if (!file || modules->search->skip_debug_files || elf_file_section(file, ".symtab"))
         return;
     find_debug_file(modules, module, may_fetch);
@@ -189,12 +189,13 @@ static bool attach_shared_part(const struct modules *modules, const struct modul
 static struct elf_file *holder_of(const struct modules *modules, struct module *module,
                                   const char *plain, const char *compressed, bool may_fetch)
 {
-    if (!module->file || modules->search->skip_debug_files)
+    struct elf_file *file = module_file(module);
+    if (!file || modules->search->skip_debug_files)
         return NULL;
-    if (has_section(module->file, plain, compressed))
-        return module->file;
+    if (has_section(file, plain, compressed))
+        return file;
     find_debug_file(modules, module, may_fetch);
-    return has_section(module->file->debug, plain, compressed) ? module->file->debug : NULL;
+    return has_section(file->debug, plain, compressed) ? file->debug : NULL;
 }
 
 Dwarf *debug_file_dwarf(const struct modules *modules, struct module *module)

@@ -3,18 +3,21 @@
 #include "elf/libdw.h"
 #include "target/cpu.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 
-enum { SHORTEST_BUILD_ID = 2, LONGEST_BUILD_ID = 64, WIDE_NOTE_ALIGNMENT = 8 };
+enum { SHORTEST_BUILD_ID = 2, LONGEST_BUILD_ID = 64, WIDE_NOTE_ALIGNMENT = 8, HEXADECIMAL = 16 };
 
 const char *build_id_text(struct arena *arena, const void *bytes, size_t size)
 {
+    static const char digits[] = "0123456789abcdef";
     if (size < SHORTEST_BUILD_ID || size > LONGEST_BUILD_ID)
         return NULL;
     char *text = arena_allocate(arena, size * 2 + 1);
-    for (size_t i = 0; i < size; i++)
-        snprintf(text + i * 2, sizeof "ff", "%02x", ((const unsigned char *)bytes)[i]);
+    for (size_t i = 0; i < size; i++) {
+        const unsigned char byte = ((const unsigned char *)bytes)[i];
+        text[2 * i] = digits[byte / HEXADECIMAL];
+        text[2 * i + 1] = digits[byte % HEXADECIMAL];
+    }
     return text;
 }
 

@@ -13,11 +13,7 @@ struct exports {
     size_t first_hashed;
 };
 
-struct gnu_hash_header {
-    Elf64_Word bucket_count, first_hashed, bloom_words, bloom_shift;
-};
-
-enum { END_OF_CHAIN = 1, SYSV_HASH_CHAIN_COUNT = 1 };
+enum { SYSV_HASH_CHAIN_COUNT = 1 };
 
 struct symbol_table symbol_table_from(const Elf_Data *symbols, const Elf_Data *names)
 {
@@ -123,7 +119,7 @@ struct symbol_table exports_table(struct elf_file *file)
         for (size_t i = 0; i < exports->buckets.count; i++)
             last = MAX(last, exports->buckets.items[i]);
         while (is_hashed(exports, last) &&
-               !(exports->chains.items[last - exports->first_hashed] & END_OF_CHAIN))
+               !(exports->chains.items[last - exports->first_hashed] & GNU_HASH_END_OF_CHAIN))
             last++;
         exports->table.count = MIN(exports->table.count, last + 1);
         exports->counted = true;
@@ -152,9 +148,9 @@ const Elf64_Sym *exports_find(struct elf_file *file, const char *name)
     for (size_t i = exports->buckets.items[hash % exports->buckets.count];
          !found && is_hashed(exports, i); i++) {
         const Elf64_Word link = exports->chains.items[i - exports->first_hashed];
-        if ((link | END_OF_CHAIN) == (hash | END_OF_CHAIN))
+        if (gnu_hash_matches(link, hash))
             found = if_named(&exports->table, i, name);
-        if (link & END_OF_CHAIN)
+        if (link & GNU_HASH_END_OF_CHAIN)
             break;
     }
     return found;

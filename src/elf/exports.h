@@ -25,6 +25,18 @@ static inline bool symbol_is_defined(const Elf64_Sym *symbol)
            ELF64_ST_TYPE(symbol->st_info) != STT_TLS;
 }
 
+/* The words of a Bloom filter follow it, then the buckets, then their chains of hashes. */
+struct gnu_hash_header {
+    Elf64_Word bucket_count, first_hashed, bloom_words, bloom_shift;
+};
+
+enum { GNU_HASH_END_OF_CHAIN = 1 };
+
+static inline bool gnu_hash_matches(Elf64_Word link, Elf64_Word hash)
+{
+    return (link | GNU_HASH_END_OF_CHAIN) == (hash | GNU_HASH_END_OF_CHAIN);
+}
+
 struct symbol_table exports_table(struct elf_file *file);
 const Elf64_Sym *exports_find(struct elf_file *file, const char *name);
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "elf/binary_file.h"
+#include "elf/symbols.h"
 
 enum { HASHED_HEADER_SIZE = 1024 };
 
@@ -104,15 +105,51 @@ static struct module *load_module(struct modules *modules, const struct mapping 
     unsigned char page[CACHE_PAGE_SIZE];
     if (!target_read(modules->target, start->range.start, page, sizeof page)) {
         binary_file_find(modules, module, NULL);
-        const bool laid_out = module->file ? lay_out(modules->target, module)
+        const bool laid_out = module->found_file ? lay_out(modules->target, module)
                                            : lay_out_blindly(modules->target, module);
         return laid_out ? module : NULL;
     }
     module->header_hash = hash_header(page);
     if (!binary_header_read(&modules->arena, module, page) || !lay_out(modules->target, module))
         return NULL;
-    binary_file_find(modules, module, page);
+    /* With a build-id it can be checked at any time. A core's user hears of all missing files. */
+    if (modules->target->is_live && module->build_id) {
+        module->postponed_by = modules;
+        module->export_filter =
+            export_filter_read(modules->target, &modules->arena, module->segments, module->bias);
+    } else {
+        binary_file_find(modules, module, page);
+    }
     return module;
+}
+
+struct elf_file *module_file(const struct module *module)
+{
+    struct modules *modules = module->postponed_by;
+    if (modules) {
+        struct module *changed = module_of(&module->public);
+        changed->postponed_by = NULL;
+        binary_file_find(modules, changed, NULL);
+    }
+    return module->found_file;
+}
+
+void modules_open_files(struct modules *modules)
+{
+    ARRAY_EACH (module, &modules->list)
+        module_file(*module);
+}
+
+bool module_find_export(const struct module *module, const char *name, struct pps_symbol *symbol)
+{
+    const struct modules *modules = module->postponed_by;
+    if (modules && export_filter_rules_out(&module->export_filter, modules->target, name))
+        return false;
+    struct elf_file *file = module_file(module);
+    if (!file || !symbols_find_export(file, name, symbol))
+        return false;
+    symbol->address += module->bias;
+    return true;
 }
 
 static struct module *module_around(const struct modules *modules, uint64_t address)
@@ -166,8 +203,8 @@ static void attach_mappings(struct modules *modules, struct arena *scratch)
 void modules_free(struct modules *modules)
 {
     ARRAY_EACH (module, &modules->list) {
-        if ((*module)->file && (*module)->file->image)
-            elf_file_close((*module)->file);
+        if ((*module)->found_file && (*module)->found_file->image)
+            elf_file_close((*module)->found_file);
     }
     arena_free(&modules->arena);
     *modules = (struct modules){
@@ -203,7 +240,7 @@ bool modules_refresh(struct modules *modules)
     return changed;
 }
 
-bool modules_confirm(struct modules *modules, const struct module *module)
+bool modules_confirm(struct modules *modules, struct module *module)
 {
     struct target *target = modules->target;
     const struct mapping *first = mapping_at(&target->mappings, module->public.start);
@@ -214,7 +251,11 @@ bool modules_confirm(struct modules *modules, const struct module *module)
         modules->fingerprint = 0;
         return false;
     }
-    return first && (!mapping_is_file(first) || target->backend->still_maps(target, first));
+    /* Once the name has been seen with a build-id, the build-id vouches for it. */
+    if (!module->name_is_confirmed || !module->build_id || !readable)
+        module->name_is_confirmed =
+            first && (!mapping_is_file(first) || target->backend->still_maps(target, first));
+    return module->name_is_confirmed;
 }
 
 struct module_address modules_locate(const struct modules *modules, uint64_t address)
@@ -245,18 +286,16 @@ static bool read_from_file(const struct modules *modules, uint64_t address, void
                            size_t size)
 {
     const struct module_address place = modules_locate(modules, address);
-    const void *bytes = place.module && place.module->file
-                            ? elf_file_constant(place.module->file, place.in_file, size)
-                            : NULL;
+    const struct elf_file *file = place_file(place);
+    const void *bytes = file ? elf_file_constant(file, place.in_file, size) : NULL;
     if (bytes)
         memcpy(buffer, bytes, size);
     return bytes;
 }
 
-bool modules_read(const struct modules *modules, uint64_t address, void *buffer, size_t size)
+bool modules_read_piecewise(const struct modules *modules, uint64_t address, void *buffer,
+                            size_t size)
 {
-    if (target_read(modules->target, address, buffer, size))
-        return true;
     if (!fits_within(address, size, UINT64_MAX))
         return false;
     for (size_t done = 0, part; done < size; done += part) {

@@ -117,7 +117,7 @@ static bool descend(struct lookup *lookup, Dwarf_Die *parent, unsigned depth)
 
 source_chain source_lines_at(const struct modules *modules, struct module_address place)
 {
-    struct elf_file *file = place.module ? place.module->file : NULL;
+    struct elf_file *file = place_file(place);
     Dwarf *dwarf = file ? debug_file_dwarf(modules, place.module) : NULL;
     if (!dwarf)
         return (source_chain){0};

@@ -4,7 +4,6 @@
  */
 #include "explain/futexes.h"
 
-#include "elf/symbols.h"
 #include "explain/calls.h"
 #include "target/procfs.h"
 
@@ -72,9 +71,8 @@ static bool find_id_member(const struct modules *modules, struct thread_db_membe
 {
     struct pps_symbol symbol;
     ARRAY_EACH (module, &modules->list) {
-        if ((*module)->file &&
-            symbols_find_export((*module)->file, "_thread_db_pthread_tid", &symbol))
-            return modules_read(modules, symbol.address + (*module)->bias, member, sizeof *member);
+        if (module_find_export(*module, "_thread_db_pthread_tid", &symbol))
+            return modules_read(modules, symbol.address, member, sizeof *member);
     }
     return false;
 }

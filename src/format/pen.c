@@ -36,6 +36,19 @@ size_t pen_format(const struct pen *pen, enum ink ink, const char *format, ...)
     return pen_text(pen, ink, long_text);
 }
 
+size_t pen_number(const struct pen *pen, enum ink ink, const char *prefix, uint64_t number,
+                  enum pen_base base)
+{
+    char text[PEN_LONGEST_PREFIX + sizeof "18446744073709551615"];
+    char *start = text + sizeof text;
+    *--start = '\0';
+    do
+        *--start = "0123456789abcdef"[number % base];
+    while (number /= base);
+    const size_t length = strnlen(prefix, PEN_LONGEST_PREFIX);
+    return pen_text(pen, ink, memcpy(start - length, prefix, length));
+}
+
 void pen_spaces(const struct pen *pen, size_t count)
 {
     for (size_t i = 0; pen->stream && i < count; i++)

@@ -1,7 +1,5 @@
 #include "format/text_frames.h"
 
-#include <inttypes.h>
-
 enum {
     INDENT = 2,
     KIND_WIDTH = 8,
@@ -27,18 +25,18 @@ static size_t print_name(const struct pen *pen, const struct frame *frame)
         return width +
                (!frame_has_address(frame)
                     ? pen_text(pen, INK_DOUBT, "??")
-                    : pen_format(pen, ink, "0x%" PRIx64, has_offset ? frame->offset : frame->pc));
+                    : pen_number(pen, ink, "0x", has_offset ? frame->offset : frame->pc, PEN_HEXADECIMAL));
     width += pen_text(pen, ink, frame->function);
-    return width + (has_offset ? pen_format(pen, INK_FAINT, "+0x%" PRIx64, frame->offset) : 0);
+    return width + (has_offset ? pen_number(pen, INK_FAINT, "+0x", frame->offset, PEN_HEXADECIMAL) : 0);
 }
 
 static void print_place(const struct pen *pen, const struct source_place *place, bool with_column)
 {
     pen_text(pen, INK_PLACE, place->file);
     if (place->line)
-        pen_format(pen, INK_PLACE, ":%" PRIu32, place->line);
+        pen_number(pen, INK_PLACE, ":", place->line, PEN_DECIMAL);
     if (place->line && place->column && with_column)
-        pen_format(pen, INK_PLACE, ":%" PRIu32, place->column);
+        pen_number(pen, INK_PLACE, ":", place->column, PEN_DECIMAL);
 }
 
 static void print_labels(const struct pen *pen, const struct frame *frame)

@@ -9,6 +9,7 @@
 struct script_frame {
     struct pps_frame public;
     local_array locals;
+    const struct frame *in_snapshot; /* once it has been put there */
 };
 
 /* Counts the script frames of one thread or task against the limit. */

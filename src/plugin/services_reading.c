@@ -63,21 +63,12 @@ static const struct pps_module *nth_module(struct pps_host *services, size_t ind
     return &modules->list.items[index]->public;
 }
 
-static bool find_in_exports(const struct module *module, const char *name,
-                            struct pps_symbol *symbol)
-{
-    if (!module->file || !symbols_find_export(module->file, name, symbol))
-        return false;
-    symbol->address += module->bias;
-    return true;
-}
-
 static const struct pps_module *find_export(struct pps_host *services, const char *name,
                                             struct pps_symbol *symbol)
 {
     const struct pps_module *module;
     for (size_t i = 0; (module = nth_module(services, i)); i++) {
-        if (find_in_exports(module_of(module), name, symbol))
+        if (module_find_export(module_of(module), name, symbol))
             break;
     }
     return module;
@@ -102,12 +93,13 @@ static void each_symbol(struct pps_host *services, const struct pps_module *publ
                         void *context)
 {
     struct module *module = module_of(public);
-    if (!module->file)
+    struct elf_file *file = module_file(module);
+    if (!file)
         return;
     if (!exports_only)
         debug_file_add_symbols(modules_for(services), module, false);
     struct relay relay = {visit, context, module->bias};
-    symbols_each(module->file, prefix, exports_only, relay_symbol, &relay);
+    symbols_each(file, prefix, exports_only, relay_symbol, &relay);
 }
 
 struct name_search {
@@ -128,7 +120,7 @@ static bool take_if_named(void *context, const struct pps_symbol *symbol)
 static bool find_symbol(struct pps_host *services, const struct pps_module *module,
                         const char *name, struct pps_symbol *symbol)
 {
-    if (find_in_exports(module_of(module), name, symbol))
+    if (module_find_export(module_of(module), name, symbol))
         return true;
     struct name_search search = {.name = name, .symbol = symbol};
     each_symbol(services, module, name, false, take_if_named, &search);
@@ -138,11 +130,12 @@ static bool find_symbol(struct pps_host *services, const struct pps_module *modu
 static bool symbol_at(struct pps_host *services, uint64_t address, struct pps_symbol *symbol)
 {
     const struct module_address place = modules_locate(modules_for(services), address);
-    if (!place.module || !place.module->file)
+    struct elf_file *file = place_file(place);
+    if (!file)
         return false;
     debug_file_add_symbols(modules_for(services), place.module, false);
-    symbols_resolve(place.module->file, &(struct function_query){.address = place.in_file}, 1);
-    const struct pps_symbol *found = symbols_function_at(place.module->file, place.in_file);
+    symbols_resolve(file, &(struct function_query){.address = place.in_file}, 1);
+    const struct pps_symbol *found = symbols_function_at(file, place.in_file);
     if (found) {
         *symbol = *found;
         symbol->address += address - place.in_file;
@@ -156,7 +149,8 @@ static bool find_section(struct pps_host *services, const struct pps_module *pub
     (void)services;
     const struct module *module = module_of(public);
     GElf_Shdr header;
-    if (!module->file || !gelf_getshdr(elf_file_any_section(module->file, name), &header) ||
+    const struct elf_file *file = module_file(module);
+    if (!file || !gelf_getshdr(elf_file_any_section(file, name), &header) ||
         !(header.sh_flags & SHF_ALLOC))
         return false;
     *section = (struct pps_symbol){name, module->bias + header.sh_addr, header.sh_size};

@@ -101,18 +101,24 @@ static void add_awaiter(struct pps_host *services, struct pps_stack *task, uint6
     *ARRAY_ADD(arena_for(services), &task->awaiters) = awaiter_id;
 }
 
-static struct pps_frame *add_frame(struct pps_host *services, struct pps_stack *stack)
+static bool repeat_frame(struct pps_host *services, struct pps_stack *stack,
+                         struct pps_frame *frame)
 {
-    const struct plugin_session *session = session_of(services);
-    if (stack->tally->count >= session->host->max_frames) {
+    if (stack->tally->count >= session_of(services)->host->max_frames) {
         stack->tally->hit_limit = true;
-        return NULL;
+        return false;
     }
     stack->tally->count++;
+    *ARRAY_ADD(arena_for(services), &stack->frames) =
+        CONTAINER_OF(frame, struct script_frame, public);
+    return true;
+}
+
+static struct pps_frame *add_frame(struct pps_host *services, struct pps_stack *stack)
+{
     struct script_frame *frame = ARENA_NEW(arena_for(services), struct script_frame);
-    frame->public.kind = session->plugin->name;
-    *ARRAY_ADD(arena_for(services), &stack->frames) = frame;
-    return &frame->public;
+    frame->public.kind = session_of(services)->plugin->name;
+    return repeat_frame(services, stack, &frame->public) ? &frame->public : NULL;
 }
 
 static void add_local(struct pps_host *services, struct pps_frame *frame, const char *name,
@@ -181,6 +187,7 @@ void services_add_reporting(struct pps_host *services)
     services->add_task = add_task;
     services->add_awaiter = add_awaiter;
     services->add_frame = add_frame;
+    services->repeat_frame = repeat_frame;
     services->add_local = add_local;
     services->warn = warn;
     services->note = note;

@@ -280,6 +280,12 @@ static bool survey(struct target *target, enum insistence insistence, struct err
     return true;
 }
 
+static bool add_thread(struct target *target)
+{
+    (void)target;
+    return false;
+}
+
 static bool hold(struct target *target, target_job *job, void *context, struct error *error)
 {
     (void)target, (void)error;
@@ -307,6 +313,7 @@ static void close_core(struct target *target)
 
 static const struct target_backend backend = {
     .survey = survey,
+    .add_thread = add_thread,
     .hold = hold,
     .verify = verify,
     .open_mapped = open_mapped,

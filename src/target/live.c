@@ -128,6 +128,31 @@ static void survey_mappings(struct target *target)
         target->mappings = mappings_parse(&target->arena, maps);
 }
 
+static string_array read_environment(struct target *target)
+{
+    size_t size = 0;
+    const char *text = read_member_file(live_of(target), "environ", &size);
+    return text ? split_command(&target->arena, text, size) : (string_array){0};
+}
+
+static bool read_process(struct live *live, const char *status)
+{
+    struct target *target = &live->target;
+    size_t auxv_size = 0;
+    size_t command_size = 0;
+    survey_mappings(target);
+    const char *auxv = read_member_file(live, "auxv", &auxv_size);
+    const char *command = read_member_file(live, "cmdline", &command_size);
+    if (!target->mappings.count || !command)
+        return false;
+    target->program_headers = auxv_value(auxv, auxv_size, AT_PHDR);
+    target->command = split_command(&target->arena, command, command_size);
+    read_user(target, status);
+    find_root(live);
+    notice_tracer(live, status);
+    return true;
+}
+
 static bool survey(struct target *target, enum insistence insistence, struct error *error)
 {
     struct live *live = live_of(target);
@@ -138,7 +163,10 @@ static bool survey(struct target *target, enum insistence insistence, struct err
     target->remarks = (__typeof__(target->remarks)){0};
     target->mappings = (mapping_array){0};
     target->time = time(NULL);
-    live->threads_by_tid = (struct table){0};
+    target->environment = (string_array){0};
+    target->may_lack_threads = live->only_counted_threads = false;
+    live->insistence = insistence;
+    live->called_tids = (struct table){0};
     live->snapshot_number += insistence == LEAVE_SLEEPERS;
     if (insistence == LEAVE_SLEEPERS && live->habits.count > MOST_HABITS) {
         arena_reset(&live->habit_arena);
@@ -153,22 +181,12 @@ static bool survey(struct target *target, enum insistence insistence, struct err
     if (!open_memory(live, status, error) || !check_word_size(live, error))
         return false;
 
-    size_t auxv_size = 0;
-    size_t command_size = 0;
-    survey_mappings(target);
-    const char *auxv = read_member_file(live, "auxv", &auxv_size);
-    const char *command = read_member_file(live, "cmdline", &command_size);
-    if (!target->mappings.count || !command)
-        return FAIL(error, "the process has ended");
-    target->program_headers = auxv_value(auxv, auxv_size, AT_PHDR);
-    target->command = split_command(arena, command, command_size);
-
     const pid_t inner_id = (pid_t)procfs_status_last_number(status, "NSpid");
     live->has_inner_ids = inner_id && inner_id != live->member;
-    read_user(target, status);
-    find_root(live);
-    notice_tracer(live, status);
-    return live_find_threads(live, insistence) || FAIL(error, "the process has ended");
+    if (live_begin_roll_call(live, insistence) && read_process(live, status))
+        return true;
+    live_end_roll_call(live);
+    return FAIL(error, "the process has ended");
 }
 
 /* Reading a device's registers can change its state. */
@@ -236,12 +254,14 @@ static void close_live(struct target *target)
 
 static const struct target_backend backend = {
     .survey = survey,
+    .add_thread = live_add_thread,
     .hold = live_hold,
     .verify = live_verify,
     .open_mapped = open_mapped,
     .close = close_live,
     .still_maps = still_maps,
     .survey_mappings = survey_mappings,
+    .read_environment = read_environment,
 };
 
 struct target *live_open(pid_t id, bool never_stop, struct error *error)

@@ -15,12 +15,17 @@ struct habit {
     bool transfers_pieces;       /* it was seen in a call that a stop would cut short */
     uint64_t moved_in;           /* the last snapshot that it did not sleep through */
     struct procfs_effort effort; /* at the start of its current run, as far as we know */
+    uint64_t stops;              /* by us, each of which the kernel counts as a sleep */
 };
 
 struct live_thread {
     struct target_thread thread;
-    uint64_t activity; /* when it was last observed */
-    bool was_running;  /* at the survey */
+    bool was_running; /* at the survey */
+
+    /* When it was last observed, and when that was verified. */
+    uint64_t activity, later_activity;
+    bool is_blocked, has_ended;
+
     enum tracing tracing;
     int signal_in_flight; /* the one it stopped with, which it must still get */
 };
@@ -33,7 +38,12 @@ struct live {
     bool never_stop;
     bool cannot_stop; /* never_stop, or somebody else traces it */
     bool has_inner_ids;
-    struct table threads_by_tid;
+
+    /* Of the current attempt. */
+    enum insistence insistence;
+    struct table called_tids;
+    struct roll_call *roll_call; /* NULL unless one is under way */
+    bool only_counted_threads;   /* the hold did not list them again */
 
     uint64_t snapshot_number; /* from 1 */
     struct arena habit_arena;
@@ -50,8 +60,25 @@ static inline struct live_thread *live_thread_of(struct target_thread *thread)
     return CONTAINER_OF(thread, struct live_thread, thread);
 }
 
-/* live_threads.c: adds the threads that are not listed yet, and returns whether there were any. */
-bool live_find_threads(struct live *live, enum insistence insistence);
+/* Whether the scheduler's counters are to show that it did not run. */
+static inline bool live_is_verified(const struct target_thread *thread)
+{
+    return !thread->will_stop && !thread->gone && !thread->no_registers;
+}
+
+/* live_roll_call.c: true if there are threads that are not listed yet. live_add_thread() must then
+ * be called until it fails, or the roll call be ended. */
+bool live_begin_roll_call(struct live *live, enum insistence insistence);
+bool live_add_thread(struct target *target);
+void live_end_roll_call(struct live *live);
+/* Adds those that have started since the survey, and returns whether there were any. */
+bool live_find_new_threads(struct live *live);
+
+/* live_threads.c: reads what procfs shows of a thread, and nothing else. True if it is blocked. */
+bool live_observe(const struct live *live, struct live_thread *watched);
+/* Decides whether to stop a thread that has just been observed. */
+void live_plan(struct live *live, struct live_thread *watched, const struct procfs_stat *stat,
+               enum insistence insistence);
 /* Looks at a thread that is due to be stopped once more, and may decide to leave it alone. True if
  * it is blocked. */
 bool live_reconsider(struct live *live, struct live_thread *watched);

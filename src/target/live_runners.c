@@ -16,6 +16,7 @@ static bool seems_to_compute(struct live *live, pid_t tid, struct habit *habit)
     struct procfs_effort now;
     if (!procfs_read_effort(live->process, tid, &now))
         return true;
+    now.sleeps -= MIN(now.sleeps, habit->stops);
     if (!habit->transfers_pieces &&
         (!now.cpu_time || (uint64_t)(now.cpu_time / LONG_AVERAGE_RUN) >= now.sleeps))
         return true;

@@ -2,7 +2,7 @@
  * Deciding which threads to stop. A thread that sleeps through the whole snapshot is as still as a
  * stopped one, and cannot notice, so it is read through procfs and checked afterwards.
  */
-#include "base/file.h"
+#include "base/crew.h"
 #include "target/cpu.h"
 #include "target/live_private.h"
 #include "target/procfs.h"
@@ -32,23 +32,29 @@ static uint64_t find_thread_pointer(struct live *live, pid_t tid)
 }
 
 /* The activity is read first, so that it vouches for all that follows. */
-static bool observe(struct live *live, struct live_thread *watched)
+bool live_observe(const struct live *live, struct live_thread *watched)
 {
     struct target_thread *thread = &watched->thread;
     thread->gone = !procfs_read_activity(live->process, thread->tid, &watched->activity);
-    return !thread->gone && procfs_read_blocked(live->process, thread);
+    watched->is_blocked = !thread->gone && procfs_read_blocked(live->process, thread);
+    return watched->is_blocked;
+}
+
+static void settle_for_procfs(struct live *live, struct live_thread *watched, const char *reason)
+{
+    struct target_thread *thread = &watched->thread;
+    thread->will_stop = thread->may_stop = false;
+    for (int i = 0; i < GLANCES && !watched->is_blocked && !thread->gone; i++)
+        live_observe(live, watched);
+    thread->no_registers = watched->is_blocked ? NULL : reason;
+    thread->moved = !watched->is_blocked;
+    thread->thread_pointer = find_thread_pointer(live, thread->tid);
 }
 
 void live_leave_alone(struct live *live, struct live_thread *watched, const char *reason)
 {
-    struct target_thread *thread = &watched->thread;
-    thread->will_stop = thread->may_stop = false;
-    bool blocked = false;
-    for (int i = 0; i < GLANCES && !blocked && !thread->gone; i++)
-        blocked = observe(live, watched);
-    thread->no_registers = blocked ? NULL : reason;
-    thread->moved = !blocked;
-    thread->thread_pointer = find_thread_pointer(live, thread->tid);
+    watched->is_blocked = false;
+    settle_for_procfs(live, watched, reason);
 }
 
 static enum stop_effect learn_effect(struct live *live, const struct target_thread *thread)
@@ -74,19 +80,19 @@ static bool may_stop_blocked(struct live *live, const struct target_thread *thre
     return false;
 }
 
-static void plan(struct live *live, struct live_thread *watched, const struct procfs_stat *stat,
-                 enum insistence insistence)
+void live_plan(struct live *live, struct live_thread *watched, const struct procfs_stat *stat,
+               enum insistence insistence)
 {
     struct target_thread *thread = &watched->thread;
     const char state = stat->state;
-    if (procfs_state_is_dead(state) || stat->is_kernel_worker) {
+    if (!procfs_has_user_stack(stat)) {
         thread->no_registers = "";
     } else if (live->cannot_stop) {
-        live_leave_alone(live, watched, "it is running, and was not stopped");
+        settle_for_procfs(live, watched, "it is running, and was not stopped");
     } else if (state == 'R' && stat->mostly_in_kernel &&
                seems_to_drain_device(live->process, thread->tid)) {
-        live_leave_alone(live, watched, REASON_DELICATE);
-    } else if (!observe(live, watched)) {
+        settle_for_procfs(live, watched, REASON_DELICATE);
+    } else if (!watched->is_blocked) {
         thread->will_stop = thread->may_stop = watched->was_running = !thread->gone;
     } else {
         /* In uninterruptible sleep a stop would not arrive; in a job stop nothing is under way. */
@@ -102,7 +108,7 @@ static void plan(struct live *live, struct live_thread *watched, const struct pr
 bool live_reconsider(struct live *live, struct live_thread *watched)
 {
     struct target_thread *thread = &watched->thread;
-    if (!observe(live, watched))
+    if (!live_observe(live, watched))
         return false;
     /* It has run since those pages were read. */
     page_cache_forget(live->target.cache);
@@ -115,42 +121,6 @@ bool live_reconsider(struct live *live, struct live_thread *watched)
     return true;
 }
 
-static pid_t inner_tid_of(struct live *live, pid_t tid)
-{
-    if (!live->has_inner_ids)
-        return tid;
-    AUTO_ARENA struct arena arena = {0};
-    const char *status =
-        file_read_all(&arena, live->process, procfs_thread_path(tid, "status").text, NULL);
-    return status ? (pid_t)procfs_status_last_number(status, "NSpid") : tid;
-}
-
-bool live_find_threads(struct live *live, enum insistence insistence)
-{
-    struct target *target = &live->target;
-    struct arena *arena = &target->arena;
-    const size_t known = target->threads.count;
-    const tid_array tids = procfs_list_threads(arena, live->process);
-    ARRAY_EACH (tid, &tids) {
-        void **cell = table_cell(&live->threads_by_tid, arena, 0, (uint64_t)*tid);
-        struct procfs_stat stat;
-        if (*cell || !procfs_read_stat(live->process, *tid, &stat))
-            continue;
-        struct live_thread *watched = *cell = ARENA_NEW(arena, struct live_thread);
-        watched->thread = (struct target_thread){
-            .tid = *tid,
-            .inner_tid = inner_tid_of(live, *tid),
-            .name = arena_string(arena, stat.name),
-            .state = procfs_state_name(stat.state),
-            .syscall = PPS_NO_SYSCALL,
-            .gone = procfs_state_is_dead(stat.state) && *tid != target->pid,
-        };
-        plan(live, watched, &stat, insistence);
-        *ARRAY_ADD(arena, &target->threads) = &watched->thread;
-    }
-    return target->threads.count > known;
-}
-
 void live_observe_restless(struct live *live)
 {
     ARRAY_EACH (thread, &live->target.threads) {
@@ -159,16 +129,45 @@ void live_observe_restless(struct live *live)
     }
 }
 
+struct inspection {
+    const struct live *live;
+    bool restless;
+};
+
+static bool is_inspected(const struct inspection *inspection, const struct target_thread *thread)
+{
+    return live_is_verified(thread) && thread->restless == inspection->restless;
+}
+
+/* On any thread of a crew. */
+static void read_later_activity(void *context, size_t number)
+{
+    const struct inspection *inspection = context;
+    struct target_thread *thread = inspection->live->target.threads.items[number];
+    struct live_thread *watched = live_thread_of(thread);
+    if (is_inspected(inspection, thread))
+        watched->has_ended =
+            !procfs_read_activity(inspection->live->process, thread->tid, &watched->later_activity);
+}
+
 void live_find_movers(struct live *live, bool restless)
 {
+    struct inspection inspection = {live, restless};
+    bool any = false;
+    ARRAY_EACH (thread, &live->target.threads)
+        any |= is_inspected(&inspection, *thread);
+    if (!any)
+        return;
+    crew_finish(crew_start(live->target.threads.count, read_later_activity, &inspection));
+
     ARRAY_EACH (each, &live->target.threads) {
         struct target_thread *thread = *each;
-        uint64_t activity;
-        if (thread->will_stop || thread->gone || thread->no_registers ||
-            thread->restless != restless)
+        const struct live_thread *watched = live_thread_of(thread);
+        if (!is_inspected(&inspection, thread))
             continue;
-        thread->gone = !procfs_read_activity(live->process, thread->tid, &activity);
-        thread->moved = !thread->gone && activity != live_thread_of(thread)->activity;
+        thread->gone = watched->has_ended;
+        thread->moved = !thread->gone && watched->later_activity != watched->activity;
+        live->target.may_lack_threads |= thread->gone && live->only_counted_threads;
         if (thread->moved)
             live_habit(live, thread->tid)->moved_in = live->snapshot_number;
     }

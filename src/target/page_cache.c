@@ -2,41 +2,25 @@
 
 #include "base/error.h"
 #include "base/prefault.h"
-#include "base/table.h"
 
-/* Few slots, because touching fresh memory costs more than reading a page again. */
-enum { SLOT_COUNT = 256, HINT_COUNT = 8192, PREFAULTED_TOGETHER = 32 };
+/* Fresh memory costs more than reading a page again, so the cache starts small, and gains a slot
+ * whenever a page that it has dropped is wanted again. */
+enum { FIRST_SLOTS = 16 };
 
 #define UNCACHED_READ_SIZE (4 * CACHE_PAGE_SIZE)
 
-struct slot {
-    uint64_t address;
-    bool present;
-    bool used_again; /* spares it one round of eviction */
-};
-
-struct page_cache {
-    page_reader *read;
-    void *context;
-    size_t slots_in_use;
-    size_t slots_prefaulted;
-    size_t next_victim;
-    size_t last_used; /* most reads are of the same page as the one before */
-    struct slot slots[SLOT_COUNT];
-    uint8_t hints[HINT_COUNT]; /* by hash: the slot that last held such a page */
-    unsigned char *pages;
-};
-
-_Static_assert(SLOT_COUNT - 1 <= UINT8_MAX, "a hint must hold any slot's index");
+_Static_assert(CACHE_MOST_SLOTS - 1 <= UINT8_MAX, "a hint must hold any slot's index");
 
 struct page_cache *page_cache_create(page_reader *read, void *context)
 {
     struct page_cache *cache = allocate_or_die(sizeof *cache);
     cache->read = read;
     cache->context = context;
-    cache->pages = aligned_alloc(CACHE_PAGE_SIZE, SLOT_COUNT * CACHE_PAGE_SIZE);
+    cache->slots_allowed = FIRST_SLOTS;
+    cache->pages = aligned_alloc(CACHE_PAGE_SIZE, CACHE_MOST_SLOTS * CACHE_PAGE_SIZE);
     if (!cache->pages)
         die_out_of_memory();
+    prefault(cache->pages, FIRST_SLOTS * CACHE_PAGE_SIZE);
     return cache;
 }
 
@@ -50,61 +34,50 @@ void page_cache_destroy(struct page_cache *cache)
 void page_cache_forget(struct page_cache *cache)
 {
     cache->slots_in_use = 0;
+    cache->epoch++;
 }
 
-static size_t claim_slot(struct page_cache *cache)
+static size_t claim_slot(struct page_cache *cache, bool was_dropped)
 {
-    if (cache->slots_in_use == cache->slots_prefaulted && cache->slots_in_use < SLOT_COUNT) {
-        prefault(cache->pages + cache->slots_in_use * CACHE_PAGE_SIZE,
-                 PREFAULTED_TOGETHER * CACHE_PAGE_SIZE);
-        cache->slots_prefaulted += PREFAULTED_TOGETHER;
-    }
-    if (cache->slots_in_use < SLOT_COUNT)
+    if (was_dropped && cache->slots_in_use == cache->slots_allowed)
+        cache->slots_allowed = MIN(cache->slots_allowed + 1, CACHE_MOST_SLOTS);
+    if (cache->slots_in_use < cache->slots_allowed)
         return cache->slots_in_use++;
     for (;;) {
-        const size_t index = cache->next_victim++ % SLOT_COUNT;
+        const size_t index = cache->next_victim++ % cache->slots_in_use;
         if (!cache->slots[index].used_again)
             return index;
         cache->slots[index].used_again = false;
     }
 }
 
-static bool slot_holds(const struct page_cache *cache, size_t index, uint64_t address)
+static size_t find_slot(struct page_cache *cache, uint64_t address, bool was_dropped)
 {
-    return index < cache->slots_in_use && cache->slots[index].address == address;
-}
-
-static size_t find_slot(struct page_cache *cache, uint64_t address)
-{
-    uint8_t *hint = &cache->hints[hash_mix(0, address / CACHE_PAGE_SIZE) % HINT_COUNT];
-    if (slot_holds(cache, *hint, address)) {
-        cache->slots[*hint].used_again = true;
-    } else {
-        *hint = (uint8_t)claim_slot(cache);
-        cache->slots[*hint] = (struct slot){
-            .address = address,
-            .present = cache->read(cache->context, address, cache->pages + *hint * CACHE_PAGE_SIZE,
-                                   CACHE_PAGE_SIZE),
-        };
+    /* It may only have lost its hint to another page. */
+    for (size_t index = 0; index < cache->slots_in_use; index++) {
+        if (cache->slots[index].address == address)
+            return index;
     }
-    return *hint;
+    const size_t index = claim_slot(cache, was_dropped);
+    cache->slots[index] = (struct cache_slot){
+        .address = address,
+        .present = cache->read(cache->context, address, cache->pages + index * CACHE_PAGE_SIZE,
+                               CACHE_PAGE_SIZE),
+    };
+    return index;
 }
 
-static inline const unsigned char *page_at(struct page_cache *cache, uint64_t address)
+static const unsigned char *page_at(struct page_cache *cache, uint64_t address)
 {
-    if (!slot_holds(cache, cache->last_used, address))
-        cache->last_used = find_slot(cache, address);
-    const size_t index = cache->last_used;
-    return cache->slots[index].present ? cache->pages + index * CACHE_PAGE_SIZE : NULL;
+    struct cache_hint *hint = page_cache_hint(cache, address);
+    const uint8_t stamp = (uint8_t)(page_cache_hash(address) + cache->epoch);
+    if (hint->slot >= cache->slots_in_use || cache->slots[hint->slot].address != address)
+        *hint = (struct cache_hint){(uint8_t)find_slot(cache, address, hint->stamp == stamp), stamp};
+    return cache->slots[hint->slot].present ? cache->pages + hint->slot * CACHE_PAGE_SIZE : NULL;
 }
 
 bool page_cache_read(struct page_cache *cache, uint64_t address, void *buffer, size_t size)
 {
-    /* Most reads are of a word, which a constant size turns into one instruction. */
-    if (size == sizeof(uint64_t) && address % sizeof(uint64_t) == 0) {
-        const unsigned char *page = page_at(cache, address - address % CACHE_PAGE_SIZE);
-        return page && memcpy(buffer, page + address % CACHE_PAGE_SIZE, sizeof(uint64_t));
-    }
     if (!fits_within(address, size, UINT64_MAX))
         return false;
     if (size >= UNCACHED_READ_SIZE)

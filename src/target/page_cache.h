@@ -2,13 +2,35 @@
 #ifndef TARGET_PAGE_CACHE_H
 #define TARGET_PAGE_CACHE_H
 
-#include "base/macros.h"
+#include "base/table.h"
 
 /* The smallest page of any supported CPU, so a page is there whole or not at all. */
 #define CACHE_PAGE_SIZE (4 * KIB)
 
-struct page_cache;
+enum { CACHE_MOST_SLOTS = 256, CACHE_HINT_BITS = 11 };
+
 typedef bool page_reader(void *context, uint64_t address, void *buffer, size_t size);
+
+/* It is shown only so that a hit can be inlined. */
+struct page_cache {
+    page_reader *read;
+    void *context;
+    unsigned char *pages;
+    size_t slots_in_use;
+    size_t slots_allowed;
+    size_t next_victim;
+    uint8_t epoch;
+    /* About the last page that had a given hash. */
+    struct cache_hint {
+        uint8_t slot;
+        uint8_t stamp; /* other bits of the hash, which change when the cache forgets */
+    } hints[1 << CACHE_HINT_BITS];
+    struct cache_slot {
+        uint64_t address;
+        bool present;
+        bool used_again; /* spares it one round of eviction */
+    } slots[CACHE_MOST_SLOTS];
+};
 
 struct page_cache *page_cache_create(page_reader *read, void *context);
 void page_cache_destroy(struct page_cache *cache);
@@ -16,6 +38,36 @@ void page_cache_destroy(struct page_cache *cache);
 /* Succeeds whole or fails. */
 bool page_cache_read(struct page_cache *cache, uint64_t address, void *buffer, size_t size);
 void page_cache_forget(struct page_cache *cache);
+
+static inline uint64_t page_cache_hash(uint64_t address)
+{
+    return hash_mix(0, address / CACHE_PAGE_SIZE);
+}
+
+static inline struct cache_hint *page_cache_hint(struct page_cache *cache, uint64_t address)
+{
+    return &cache->hints[page_cache_hash(address) >> (sizeof address * NBBY - CACHE_HINT_BITS)];
+}
+
+/* The same as page_cache_read(), but it fails for all that is not at hand in one page. */
+static inline bool page_cache_peek(struct page_cache *cache, uint64_t address, void *buffer,
+                                   size_t size)
+{
+    const size_t offset = address % CACHE_PAGE_SIZE;
+    const size_t index = page_cache_hint(cache, address)->slot;
+    struct cache_slot *slot = &cache->slots[index];
+    if (index >= cache->slots_in_use || slot->address != address - offset || !slot->present ||
+        size > CACHE_PAGE_SIZE - offset)
+        return false;
+    slot->used_again = true;
+    const unsigned char *bytes = cache->pages + index * CACHE_PAGE_SIZE + offset;
+    /* Most reads are of a word, which a constant size turns into one instruction. */
+    if (size == sizeof(uint64_t))
+        memcpy(buffer, bytes, sizeof(uint64_t));
+    else
+        memcpy(buffer, bytes, size);
+    return true;
+}
 
 /* How many of size bytes lie in the page of the address. */
 static inline size_t bytes_in_page(uint64_t address, size_t size)

@@ -41,6 +41,11 @@ static inline bool procfs_state_is_dead(char state)
     return state == 'Z' || state == 'X';
 }
 
+static inline bool procfs_has_user_stack(const struct procfs_stat *stat)
+{
+    return !procfs_state_is_dead(stat->state) && !stat->is_kernel_worker;
+}
+
 /* Fills in the system call and the few registers of a blocked thread. False if it runs. */
 bool procfs_read_blocked(int process, struct target_thread *thread);
 

@@ -1,7 +1,6 @@
 #include "target/target.h"
 
 #include "base/file.h"
-#include "target/environment.h"
 
 #include <elf.h>
 #include <sys/stat.h>
@@ -16,6 +15,17 @@ void target_close(struct target *target)
     target->backend->close(target);
 }
 
+const char *target_getenv(struct target *target, const char *name)
+{
+    if (!target->environment.count && target->is_live)
+        target->environment = target->backend->read_environment(target);
+    ARRAY_EACH (entry, &target->environment) {
+        if (starts_with(*entry, name) && (*entry)[strlen(name)] == '=')
+            return *entry + strlen(name) + 1;
+    }
+    return NULL;
+}
+
 static int open_in(struct target *target, struct arena *arena, const char *directory,
                    const char *path)
 {
@@ -28,8 +38,7 @@ static int open_in(struct target *target, struct arena *arena, const char *direc
  * its present one each have a file of that name, there is no telling which is meant. */
 static int open_relative(struct target *target, struct arena *arena, const char *path)
 {
-    const string_array environment = environment_read(target, arena);
-    AUTO_CLOSE int then = open_in(target, arena, environment_value(&environment, "PWD="), path);
+    AUTO_CLOSE int then = open_in(target, arena, target_getenv(target, "PWD"), path);
     AUTO_CLOSE int now = open_in(target, arena, target->working_directory, path);
     struct stat one;
     struct stat other;

@@ -1,11 +1,12 @@
 /*
  * One handle for a live process and a core file. A snapshot goes
  *
- *     survey   list mappings and threads; a blocked thread shows some registers without a stop
- *     hold     stop the other threads, do the job, release them
- *     verify   find the threads that were left alone and have moved since the survey
+ *     survey      list the mappings
+ *     add_thread  until it fails; a blocked thread shows some registers without a stop
+ *     hold        stop the other threads, do the job, release them
+ *     verify      find the threads that were left alone and have moved since they were added
  *
- * For a core all three are trivial.
+ * For a core, which lists its threads when it is opened, all four are trivial.
  */
 #ifndef TARGET_TARGET_H
 #define TARGET_TARGET_H
@@ -64,15 +65,17 @@ typedef void target_job(void *context);
 
 struct target_backend {
     bool (*survey)(struct target *target, enum insistence insistence, struct error *error);
+    bool (*add_thread)(struct target *target);
     bool (*hold)(struct target *target, target_job *job, void *context, struct error *error);
     void (*verify)(struct target *target);
     /* The very file behind a mapping, whatever became of its name, or -1. */
     int (*open_mapped)(struct target *target, const struct mapping *mapping);
     void (*close)(struct target *target);
 
-    /* These are for a live target only, whose mappings can change after the survey. */
+    /* These are for a live target only. Its mappings can change after the survey. */
     bool (*still_maps)(struct target *target, const struct mapping *mapping);
     void (*survey_mappings)(struct target *target);
+    string_array (*read_environment)(struct target *target);
 };
 
 /* All that it points to is valid until the next survey. */
@@ -88,7 +91,9 @@ struct target {
     struct target_signal signal;
     ARRAY(struct target_remark) remarks;
     ARRAY(struct target_thread *) threads;
-    nanoseconds pause; /* how long the last hold kept threads stopped */
+    bool may_lack_threads;    /* one may have started, unseen, during the last hold */
+    nanoseconds pause;        /* how long that kept threads stopped */
+    string_array environment; /* use target_getenv() */
 
     mapping_array mappings;
     uint64_t program_headers; /* where the main executable's are, or 0 */
@@ -103,8 +108,12 @@ void target_close(struct target *target);
 
 static inline bool target_read(struct target *target, uint64_t address, void *buffer, size_t size)
 {
-    return page_cache_read(target->cache, address, buffer, size);
+    return page_cache_peek(target->cache, address, buffer, size) ||
+           page_cache_read(target->cache, address, buffer, size);
 }
+
+/* The value that a process was started with; NULL for none, and in a core. */
+const char *target_getenv(struct target *target, const char *name);
 
 /* A file that the target names and its user could read, NUL-terminated, or NULL. */
 char *target_read_file(struct target *target, struct arena *arena, const char *path, size_t limit,

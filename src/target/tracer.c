@@ -12,7 +12,6 @@
 #include <elf.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -154,19 +153,6 @@ static void await_stops(struct live *live, size_t first)
     }
 }
 
-/* Cheaper than listing them, and as sure, because a stopped thread cannot end. */
-static bool all_threads_are_stopped(struct live *live)
-{
-    enum { OWN_LINKS = 2 };
-    ARRAY_EACH (thread, &live->target.threads) {
-        if (live_thread_of(*thread)->tracing != STOPPED)
-            return false;
-    }
-    struct stat status;
-    return fstatat(live->process, "task", &status, 0) == 0 &&
-           status.st_nlink == OWN_LINKS + live->target.threads.count;
-}
-
 /* Until no thread that runs is left to start another. */
 static void stop_threads(struct hold *hold)
 {
@@ -182,8 +168,7 @@ static void stop_threads(struct hold *hold)
         }
         await_stops(live, first);
         first = live->target.threads.count;
-        if (scan + 1 == MOST_RESCANS || all_threads_are_stopped(live) ||
-            !live_find_threads(live, STOP_SLEEPERS))
+        if (scan + 1 == MOST_RESCANS || !live_find_new_threads(live))
             return;
     }
 }
@@ -197,6 +182,12 @@ static void release_threads(struct live *live)
         if (watched->tracing == STOPPED)
             ptrace(PTRACE_DETACH, watched->thread.tid, NULL, (long)watched->signal_in_flight);
     }
+}
+
+static void count_stops(struct live *live)
+{
+    ARRAY_EACH (thread, &live->target.threads)
+        live_habit(live, (*thread)->tid)->stops += live_thread_of(*thread)->tracing == STOPPED;
 }
 
 static void do_job(struct hold *hold)
@@ -216,6 +207,7 @@ static void *trace(void *context)
     do_job(hold);
     const nanoseconds job_done = clock_now();
     release_threads(hold->live);
+    count_stops(hold->live);
     /* A released thread may take our CPU, so the time after the last release does not count. */
     hold->live->target.pause = hold->first_stop ? job_done - hold->first_stop : 0;
     return NULL;

@@ -15,7 +15,7 @@ Dwarf_Frame *debug_frame_find_rule(const struct modules *modules, uint64_t addre
                                    bool try_eh_frame)
 {
     const struct module_address place = modules_locate(modules, address);
-    struct elf_file *file = place.module ? place.module->file : NULL;
+    struct elf_file *file = place_file(place);
     if (!file)
         return NULL;
     struct error ignored;

@@ -175,7 +175,7 @@ static bool is_first_call_of_program(const struct module *module, const struct p
     enum { LONGEST_START_CODE = 48 };
     if (!module || !module->public.is_program || position->interrupted)
         return false;
-    const Elf64_Ehdr *header = elf64_getehdr(module->file->elf);
+    const Elf64_Ehdr *header = elf64_getehdr(module_file(module)->elf);
     return header && position->registers.value[PPS_REG_PC] - (module->bias + header->e_entry) <=
                          LONGEST_START_CODE;
 }
@@ -185,7 +185,7 @@ static enum step_result step_without_tables(struct unwinder *unwinder, const str
                                             enum provenance *provenance)
 {
     /* Its file has the tables, and going on without them could skip frames unnoticed. */
-    if (code->module && !code->module->file)
+    if (code->module && !module_file(code->module))
         return STEP_NO_RULE;
     if (is_first_call_of_program(code->module, position))
         return STEP_OUTERMOST;

@@ -20,7 +20,8 @@ struct unwinder *unwinder_create(const struct modules *modules, struct step_help
 void unwinder_warm_up(struct unwinder *unwinder)
 {
     const struct module *program = unwinder->modules->program;
-    const Elf64_Ehdr *header = program && program->file ? elf64_getehdr(program->file->elf) : NULL;
+    const struct elf_file *file = program ? module_file(program) : NULL;
+    const Elf64_Ehdr *header = file ? elf64_getehdr(file->elf) : NULL;
     struct position entry = {.interrupted = true};
     if (!header)
         return;
@@ -54,7 +55,7 @@ static const char *explain(struct arena *arena, enum step_result result, const s
     case STEP_NEEDS_LINK_REGISTER:
         return arena_format(arena, "the return address of a frame in %s is not known", place);
     case STEP_NO_RULE:
-        if (module && !module->file)
+        if (module && !module_file(module))
             return arena_format(arena, "the unwind tables are in the missing file %s", place);
         return arena_format(arena, "%s has no unwind tables or frame pointer here", place);
     default:
@@ -81,7 +82,7 @@ static enum step_result step_or_search(struct unwinder *unwinder, const struct c
     /* The frame pointer may be that of the library's caller, which following it would skip. */
     if (result == STEP_DONE && caller->provenance == FOUND_BY_FRAME_POINTER)
         search_caller(unwinder, code, position, position->registers.value[PPS_REG_FP], caller);
-    if ((result != STEP_NEEDS_FRAME_POINTER && result != STEP_NO_RULE) || !code->module->file)
+    if ((result != STEP_NEEDS_FRAME_POINTER && result != STEP_NO_RULE) || !module_file(code->module))
         return result;
     if (search_caller(unwinder, code, position, UINT64_MAX, caller))
         return STEP_DONE;
@@ -94,8 +95,8 @@ static struct native_frame *add_frame(struct native_stack *stack, struct arena *
     struct native_frame *frame = ARENA_NEW(arena, struct native_frame);
     frame->public = stepper_describe(code, position);
     frame->provenance = position->provenance;
-    frame->public.preserved =
-        (const void *)arena_copy(arena, &position->registers, sizeof position->registers);
+    frame->registers = position->registers;
+    frame->public.preserved = &frame->registers;
     if (frame->public.registers)
         frame->public.registers = frame->public.preserved;
     stack->has_guesses |= position->provenance == FOUND_BY_GUESS;

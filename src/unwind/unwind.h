@@ -16,6 +16,7 @@ struct native_frame {
     enum provenance provenance;
     bool hidden;             /* by a plugin */
     const char *plugin_name; /* what a plugin calls it */
+    struct pps_registers registers;
 };
 
 static inline struct native_frame *native_frame_of(const struct pps_native_frame *public)
