@@ -25,6 +25,8 @@ foreach name, sources : plugin_sources
     name_prefix: '',
     include_directories: plugin_includes,
     gnu_symbol_visibility: 'hidden',
+    # Every run loads every plugin, and pays for each segment and initializer.
+    link_args: cc.get_supported_link_arguments('-nostartfiles', '-Wl,-z,noseparate-code'),
     install: true,
     install_dir: plugin_install_dir,
   )

@@ -101,6 +101,7 @@ core_sources = files(
   'explain/inquiry.c',
   'explain/locks.c',
   'explain/multiplexers.c',
+  'explain/sightings.c',
   'explain/sockets.c',
   'explain/sockets_inet.c',
   'explain/sockets_unix.c',

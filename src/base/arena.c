@@ -6,11 +6,7 @@
 #include <stdalign.h>
 #include <stdio.h>
 
-#ifndef __has_feature
-#define __has_feature(feature) 0
-#endif
-
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#if HAS_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 enum { RED_ZONE = 16 };
 #else

@@ -7,6 +7,16 @@
 #include <string.h>
 #include <sys/param.h>
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define HAS_ADDRESS_SANITIZER 1
+#else
+#define HAS_ADDRESS_SANITIZER 0
+#endif
+
 #define PRINTF_LIKE(format_index)                                                                  \
     __attribute__((format(printf, format_index, (format_index) + 1), nonnull(format_index)))
 #define VPRINTF_LIKE(format_index)                                                                 \

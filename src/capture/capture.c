@@ -111,6 +111,8 @@ static void unwind_if_asleep(struct capture *capture, struct thread_findings *th
     if (source->may_stop && (thread->native.truncated || thread->native.has_guesses)) {
         source->will_stop = true;
         thread->unwound = false;
+    } else if (capture->explainer) {
+        explain_observe_sleeper(capture->explainer, source);
     }
 }
 
@@ -203,7 +205,7 @@ static void while_held(void *context)
         publish(capture->target, *thread);
     }
     if (capture->explainer)
-        explain_observe(capture->explainer, &capture->modules);
+        explain_observe(capture->explainer);
     plugin_host_walk(&capture->plugins);
 }
 
@@ -238,6 +240,8 @@ static bool attempt(struct capture *capture, int number, struct error *error)
         return false;
     learn_modules(capture);
     findings->may_retry = target->is_live && number + 1 < MOST_ATTEMPTS;
+    if (capture->explainer)
+        explain_begin(capture->explainer, &capture->modules);
     unwind_sleepers(capture);
     if (capture->options->kernel)
         kernel_stacks_read(target);

@@ -60,9 +60,14 @@ int main(int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, 0);
     signal(SIGXFSZ, SIG_IGN);
     AUTO_ARENA struct arena arena = {0};
-    const enum exit_status status = run(&arena, argc, argv);
-    if (status != EXIT_COMPLETE || fflush(stdout) == 0)
-        return (int)status;
-    perror("pyperlstack: cannot write standard output");
-    return EXIT_NOTHING;
+    enum exit_status status = run(&arena, argc, argv);
+    if (fflush(NULL) != 0 && status == EXIT_COMPLETE) {
+        perror("pyperlstack: cannot write standard output");
+        status = EXIT_NOTHING;
+    }
+    /* No library has anything left to do, and asking each would page it in. Leaks are sought at
+     * exit, though. */
+    if (!HAS_ADDRESS_SANITIZER)
+        _exit((int)status);
+    return (int)status;
 }

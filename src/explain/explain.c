@@ -1,41 +1,11 @@
 #include "base/utf8.h"
 #include "explain/family.h"
 #include "explain/inquiry.h"
+#include "explain/sightings.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
-
-/* A thread as it was during the hold. */
-struct sighting {
-    const struct target_thread *thread;
-    int64_t number;
-    const struct call *call;
-    struct futex_reading futex;
-};
-
-void explain_observe(struct explainer *explainer, const struct modules *modules)
-{
-    struct arena *arena = &explainer->arena;
-    arena_reset(arena);
-    explainer->sightings = (struct table){0};
-    explainer->futexes = (struct futex_reader){.modules = modules, .arena = arena};
-    ARRAY_EACH (each, &modules->target->threads) {
-        const struct target_thread *thread = *each;
-        if (thread->syscall == PPS_NO_SYSCALL || thread->gone)
-            continue;
-        struct sighting *sighting = ARENA_NEW(arena, struct sighting);
-        sighting->thread = thread;
-        sighting->number = call_number(modules->target, thread);
-        sighting->call = call_find(sighting->number);
-        if (sighting->call && sighting->call->shape == CALL_FUTEX) {
-            if (!futex_is_wait(thread->syscall_arguments))
-                continue;
-            sighting->futex = futex_read(&explainer->futexes, thread);
-        }
-        *table_cell(&explainer->sightings, arena, 0, (uint64_t)thread->tid) = sighting;
-    }
-}
 
 static void explain_descriptor(struct inquiry *inquiry, int fd)
 {
@@ -159,15 +129,15 @@ static struct wait read_wait(struct inquiry *inquiry, const struct sighting *sig
 {
     const struct call *call = sighting->call;
     struct wait *wait = inquiry->wait;
-    nanoseconds longest;
+    const struct timeout timeout = sighting_timeout(inquiry->target, sighting);
     inquiry->source = sighting->thread;
     inquiry->call = call;
     inquiry->arguments = sighting->thread->syscall_arguments;
     *wait = (struct wait){
         .syscall = call->name,
-        .timed = call_timeout(inquiry->target, call, inquiry->arguments, &longest),
+        .timed = timeout.exists,
+        .timeout_ms = (uint64_t)howmany(timeout.longest, MILLISECOND),
     };
-    wait->timeout_ms = (uint64_t)howmany(longest, MILLISECOND);
     const struct wait bare = *wait;
 
     if (!inquiry->target->is_live && inquiry->arguments[0] == PPS_ARGUMENT_LOST &&
@@ -211,8 +181,7 @@ static bool is_lock(const char *kind)
 
 static void explain_thread(struct inquiry *inquiry, struct thread *thread)
 {
-    const struct sighting *sighting =
-        table_get(&inquiry->explainer->sightings, 0, (uint64_t)thread->tid);
+    const struct sighting *sighting = sighting_of(inquiry->explainer, thread->tid);
     struct wait *reported = thread->wait;
     if (reported && is_lock(reported->kind))
         reported->relation = HELD_BY;

@@ -18,8 +18,12 @@ struct explainer {
     struct table sightings;
 };
 
+/* Before each attempt. */
+void explain_begin(struct explainer *explainer, const struct modules *modules);
+/* Optional, for a thread that the hold will leave as it is, while its stack is in the cache. */
+void explain_observe_sleeper(struct explainer *explainer, const struct target_thread *thread);
 /* While the target is held: reads who owns the locks, since that changes once it runs again. */
-void explain_observe(struct explainer *explainer, const struct modules *modules);
+void explain_observe(struct explainer *explainer);
 
 /* After its release: completes the waits that plugins have reported, and adds all others. Any
  * search of other processes ends at the deadline. */

@@ -28,6 +28,8 @@ bool cpu_is_signal_return(const struct modules *modules, uint64_t pc);
 /* Whether makecontext() put that return address at the end of a stack, and no tables say so. */
 bool cpu_is_context_start(const struct modules *modules, uint64_t pc);
 enum step_result cpu_step_signal_return(struct step *step);
+/* Whether it is a new thread that has yet to run, where libc has no tables to say so. */
+bool cpu_is_newborn(const struct step *step);
 
 /* Steps out of a function that was called but has not touched the stack, such as one at NULL. */
 enum step_result cpu_step_from_entry(struct step *step);

@@ -91,6 +91,12 @@ bool cpu_is_context_start(const struct modules *modules, uint64_t pc)
     return false;
 }
 
+bool cpu_is_newborn(const struct step *step)
+{
+    (void)step;
+    return false;
+}
+
 bool cpu_is_signal_return(const struct modules *modules, uint64_t pc)
 {
     return has_form(fetch(modules, pc), choose_sigreturn) &&

@@ -2,7 +2,7 @@
 
 #include <sys/ucontext.h>
 
-enum { RBX = 3, R12 = 12, R13, R14, R15, WORD = sizeof(uint64_t) };
+enum { RAX, RBX = 3, R12 = 12, R13, R14, R15, WORD = sizeof(uint64_t) };
 
 #define BIT(number) (UINT64_C(1) << (number))
 
@@ -14,6 +14,8 @@ const bool cpu_frames_end_in_record = true;
 /* Instructions, as strings of bytes. */
 static const char signal_return[] =
     "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"; /* mov $15,%rax; syscall */
+static const char test_call_result[] = "\x0f\x05\x48\x85\xc0"; /* syscall; test %rax,%rax */
+static const char return_unless_zero[] = "\x74\x01\xc3";
 static const char endbr64[] = "\xf3\x0f\x1e\xfa";
 static const char push_rbp[] = "\x55";
 static const char set_rbp[] = "\x48\x89\xe5";
@@ -29,6 +31,8 @@ enum {
     GROUP_5 = 0xff, /* the opcode of indirect calls, among others */
     GROUP_5_CALL = 2,
     LONGEST_CALL = 7,
+    SYSCALL_LENGTH = 2,
+    SHORT_JUMP_LENGTH = 2,
     /* How far past its entry a function without a frame is believed to reach. */
     FRAMELESS_REACH = 4096,
 };
@@ -60,6 +64,17 @@ bool cpu_is_context_start(const struct modules *modules, uint64_t pc)
 {
     const uint64_t first = pc + (IS_AT(modules, pc, endbr64) ? LENGTH(endbr64) : 0);
     return IS_AT(modules, first, set_rsp_from_rbx) && !cpu_call_before(modules, pc).is_call;
+}
+
+/* glibc's clone and clone3 jump away on an error, and then return in the parent alone. */
+bool cpu_is_newborn(const struct step *step)
+{
+    const struct pps_registers *registers = step->registers;
+    const uint64_t call = registers->value[PPS_REG_PC] - SYSCALL_LENGTH;
+    return pps_register_known(registers, RAX) && registers->value[RAX] == 0 &&
+           IS_AT(step->modules, call, test_call_result) &&
+           IS_AT(step->modules, call + LENGTH(test_call_result) + SHORT_JUMP_LENGTH,
+                 return_unless_zero);
 }
 
 enum step_result cpu_step_signal_return(struct step *step)

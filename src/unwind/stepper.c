@@ -187,7 +187,8 @@ static enum step_result step_without_tables(struct unwinder *unwinder, const str
     /* Its file has the tables, and going on without them could skip frames unnoticed. */
     if (code->module && !module_file(code->module))
         return STEP_NO_RULE;
-    if (is_first_call_of_program(code->module, position))
+    if (is_first_call_of_program(code->module, position) ||
+        (position->interrupted && cpu_is_newborn(step)))
         return STEP_OUTERMOST;
     if (position->interrupted && !is_executable(unwinder, step->registers->value[PPS_REG_PC]))
         return leave_wild_call(step);

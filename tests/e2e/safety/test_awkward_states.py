@@ -66,6 +66,17 @@ def test_threads_come_and_go(start):
             in_doubt = "truncated" in thread or "torn" in thread.get("flags", ())
             assert "churn" in functions_of(thread) or in_doubt
     assert sum("warnings" not in process for process in result.snapshots) > 100
+
+
+def test_a_thread_that_has_yet_to_run_has_a_whole_stack(start):
+    target = start(awkward(), "churn")
+    lasting = {target.pid, *(target.report()["tid"] for _ in range(2))}
+    for tid in lasting:
+        os.sched_setaffinity(tid, [min(os.sched_getaffinity(0))])
+    result = run("--json", *[target.pid] * 300, status=None)
+    newborn = [thread for process in result.snapshots for thread in process["threads"]
+               if thread["tid"] not in lasting and len(thread["frames"]) == 1]
+    assert sum("truncated" not in thread for thread in newborn) > 0.9 * len(newborn) > 0
     assert target.status()["TracerPid"] == "0" and target.state() == "S"
 
 
