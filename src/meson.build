@@ -148,6 +148,7 @@ core_sources = files(
   'target/page_cache.c',
   'target/procfs.c',
   'target/rank.c',
+  'target/rehearsal.c',
   'target/root.c',
   'target/signals.c',
   'target/stop_effect.c',

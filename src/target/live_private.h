@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "target/procfs.h"
+#include "target/rehearsal.h"
 
 #define REASON_DELICATE "it is busy in calls that a stop would cut short"
 
@@ -45,6 +46,7 @@ struct live {
     struct roll_call *roll_call; /* NULL unless one is under way */
     bool only_counted_threads;   /* the hold did not list them again */
 
+    struct rehearsal rehearsal;
     uint64_t snapshot_number; /* from 1 */
     struct arena habit_arena;
     struct table habits;
@@ -65,6 +67,9 @@ static inline bool live_is_verified(const struct target_thread *thread)
 {
     return !thread->will_stop && !thread->gone && !thread->no_registers;
 }
+
+/* live.c */
+page_reader live_read_memory;
 
 /* live_roll_call.c: true if there are threads that are not listed yet. live_add_thread() must then
  * be called until it fails, or the roll call be ended. */

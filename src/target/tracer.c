@@ -201,15 +201,19 @@ static void do_job(struct hold *hold)
 static void *trace(void *context)
 {
     struct hold *hold = context;
+    struct live *live = hold->live;
     /* Or the target would wait while this new thread's stack is faulted in. */
     prefault((char *)__builtin_frame_address(0) - USUAL_STACK_USE, USUAL_STACK_USE);
+    rehearsal_run(&live->rehearsal, &live->target.mappings, live_read_memory, live);
     stop_threads(hold);
+    rehearsal_begin_hold(&live->rehearsal);
     do_job(hold);
+    rehearsal_end_hold(&live->rehearsal);
     const nanoseconds job_done = clock_now();
-    release_threads(hold->live);
-    count_stops(hold->live);
+    release_threads(live);
+    count_stops(live);
     /* A released thread may take our CPU, so the time after the last release does not count. */
-    hold->live->target.pause = hold->first_stop ? job_done - hold->first_stop : 0;
+    live->target.pause = hold->first_stop ? job_done - hold->first_stop : 0;
     return NULL;
 }
 
