@@ -65,15 +65,25 @@ int32_t v8_bytecode_position(const struct v8 *v8, struct v8_object bytecode, int
     return position.script_offset;
 }
 
+/* Instructions often look like a pointer, and following it would cost a read that fails. Both the
+ * maps of code and the range that it moves in are as old as the isolate, so in a known mapping. */
+static struct v8_object header_at(const struct v8 *v8, uint64_t address)
+{
+    uint64_t word;
+    const bool is_credible = pps_read_u64(v8->host, address, &word) && word % V8_WORD <= V8_TAG &&
+                             v8->host->mapping_at(v8->host, word);
+    return is_credible ? v8_object(v8, address + V8_TAG) : (struct v8_object){0};
+}
+
 /* The Code whose instructions begin at start. Before V8 11 it is itself their header. */
 static struct v8_object code_starting_at(const struct v8 *v8, uint64_t start)
 {
     const struct v8_metadata *is = &v8->is;
     if (!is->type.instruction_stream)
-        return v8_as(v8_object(v8, start - is->code.start + V8_TAG), is->type.code);
+        return v8_as(header_at(v8, start - is->code.start), is->type.code);
 
     const struct v8_object stream =
-        v8_as(v8_object(v8, start - is->code.stream_header + V8_TAG), is->type.instruction_stream);
+        v8_as(header_at(v8, start - is->code.stream_header), is->type.instruction_stream);
     const struct v8_object code = v8_as(v8_field(v8, stream, STREAM_TO_CODE), is->type.code);
     /* The two differ while the collector is moving the instructions. */
     uint64_t recorded;

@@ -12,6 +12,8 @@ enum {
     ENTRY_TRANSLATION = 1,
 };
 
+static const char call_sites;
+
 enum { SAFEPOINT_LENGTH_AND_SIZES = 8, MAGLEV_SPILL_COUNT_SIZE = 1, OUTERMOST_FUNCTION = -1 };
 
 struct inlining {
@@ -63,20 +65,51 @@ static size_t translation_at_call(const struct v8 *v8, const struct v8_code *cod
     return v8_read_translation(v8->host, &release->opcodes, translations, offset, frames);
 }
 
+/* What is the same for every frame that returns to one address, as those of a recursion do. */
+struct call_site {
+    size_t count;
+    struct site_call {
+        struct v8_translated_frame frame;
+        struct v8_object shared;
+        int32_t position;
+    } calls[]; /* innermost first */
+};
+
+static const struct call_site *call_site_at(const struct v8 *v8, const struct v8_code *code,
+                                            uint64_t return_address)
+{
+    struct pps_host *host = v8->host;
+    void **cell = host->cell(host, PPS_FOR_SNAPSHOT, &call_sites, return_address);
+    if (*cell)
+        return *cell;
+    struct v8_translated_frame frames[V8_INLINING_LIMIT];
+    const size_t count = translation_at_call(v8, code, return_address, frames);
+    struct call_site *site = *cell =
+        host->allocate(host, PPS_FOR_SNAPSHOT, sizeof *site + count * sizeof *site->calls);
+    for (; site->count < count; site->count++) {
+        struct site_call *call = &site->calls[site->count];
+        call->frame = frames[count - 1 - site->count];
+        call->shared = v8_as(literal(v8, code, call->frame.shared_literal), v8->is.type.shared);
+        call->position = call->frame.is_builtin
+                             ? V8_NO_POSITION
+                             : v8_bytecode_position(v8, v8_bytecode_of(v8, call->shared),
+                                                    call->frame.bytecode_offset);
+    }
+    return site;
+}
+
 /* Exact, but only at calls that can deoptimize, as all those that run JavaScript can. */
 static size_t from_translation(const struct v8 *v8, const struct v8_activation *activation,
                                struct v8_call *found)
 {
-    struct v8_translated_frame frames[V8_INLINING_LIMIT];
-    const size_t count = translation_at_call(v8, activation->code, activation->native->pc, frames);
-    for (size_t i = 0; i < count; i++) {
-        const struct v8_translated_frame *frame = &frames[count - 1 - i];
+    const struct call_site *site = call_site_at(v8, activation->code, activation->native->pc);
+    for (size_t i = 0; i < site->count; i++) {
+        const struct v8_translated_frame *frame = &site->calls[i].frame;
         struct v8_call *call = &found[i];
         *call = (struct v8_call){
-            .shared =
-                v8_as(literal(v8, activation->code, frame->shared_literal), v8->is.type.shared),
+            .shared = site->calls[i].shared,
             .function = value_of(v8, activation, frame->function),
-            .position = V8_NO_POSITION,
+            .position = site->calls[i].position,
         };
         /* For a builtin, Maglev records its caller as the shared function. */
         const struct v8_object running = v8_shared_of(v8, call->function);
@@ -88,11 +121,8 @@ static size_t from_translation(const struct v8 *v8, const struct v8_activation *
             call->function = (struct v8_object){0};
         if (frame->is_builtin)
             call->receiver = value_of(v8, activation, frame->receiver);
-        else
-            call->position =
-                v8_bytecode_position(v8, v8_bytecode_of(v8, call->shared), frame->bytecode_offset);
     }
-    return count;
+    return site->count;
 }
 
 /* Works at any instruction, but the compiler has moved instructions about. */

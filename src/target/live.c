@@ -123,7 +123,6 @@ static void notice_tracer(struct live *live, const char *status)
 
 static void survey_mappings(struct target *target)
 {
-    rehearsal_end_hold(&live_of(target)->rehearsal);
     char *maps = read_member_file(live_of(target), "maps", NULL);
     if (maps && *maps)
         target->mappings = mappings_parse(&target->arena, maps);
@@ -199,11 +198,9 @@ static bool is_device(const struct mapping *mapping)
             !starts_with(path, "/dev/hugepages/") && strcmp(path, "/dev/zero") != 0);
 }
 
-bool live_read_memory(void *context, uint64_t address, void *buffer, size_t size)
+static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
 {
-    struct live *live = context;
-    if (rehearsal_read(&live->rehearsal, address, buffer, size))
-        return true;
+    const struct live *live = context;
     for (uint64_t next = address; next - address < size;) {
         const struct mapping *mapping = mapping_at(&live->target.mappings, next);
         if (mapping && is_device(mapping))
@@ -252,7 +249,6 @@ static void close_live(struct target *target)
     close_fd(&live->process);
     close_fd(&live->memory);
     arena_free(&live->habit_arena);
-    rehearsal_free(&live->rehearsal);
     free(live);
 }
 
@@ -294,6 +290,6 @@ struct target *live_open(pid_t id, bool never_stop, struct error *error)
         .memory = -1,
         .never_stop = never_stop,
     };
-    live->target.cache = page_cache_create(live_read_memory, live);
+    live->target.cache = page_cache_create(read_memory, live);
     return &live->target;
 }

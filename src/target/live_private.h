@@ -3,8 +3,8 @@
 #define TARGET_LIVE_PRIVATE_H
 
 #include "base/table.h"
+#include "target/prefetch.h"
 #include "target/procfs.h"
-#include "target/rehearsal.h"
 
 #define REASON_DELICATE "it is busy in calls that a stop would cut short"
 
@@ -46,7 +46,7 @@ struct live {
     struct roll_call *roll_call; /* NULL unless one is under way */
     bool only_counted_threads;   /* the hold did not list them again */
 
-    struct rehearsal rehearsal;
+    struct prefetch prefetch;
     uint64_t snapshot_number; /* from 1 */
     struct arena habit_arena;
     struct table habits;
@@ -67,9 +67,6 @@ static inline bool live_is_verified(const struct target_thread *thread)
 {
     return !thread->will_stop && !thread->gone && !thread->no_registers;
 }
-
-/* live.c */
-page_reader live_read_memory;
 
 /* live_roll_call.c: true if there are threads that are not listed yet. live_add_thread() must then
  * be called until it fails, or the roll call be ended. */

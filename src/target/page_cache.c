@@ -37,6 +37,31 @@ void page_cache_forget(struct page_cache *cache)
     cache->epoch++;
 }
 
+size_t page_cache_list_used(const struct page_cache *cache, uint64_t *pages, size_t limit)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cache->slots_in_use && count < limit; i++) {
+        const struct cache_slot *slot = &cache->slots[i];
+        if (slot->present && (!slot->unasked || slot->used_again))
+            pages[count++] = slot->address;
+    }
+    return count;
+}
+
+void *page_cache_make_room(struct page_cache *cache)
+{
+    page_cache_forget(cache);
+    return cache->pages;
+}
+
+void page_cache_adopt(struct page_cache *cache, const uint64_t *pages, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        cache->slots[i] = (struct cache_slot){.address = pages[i], .present = true, .unasked = true};
+    cache->slots_in_use = count;
+    cache->slots_allowed = MAX(cache->slots_allowed, MIN(count + FIRST_SLOTS, CACHE_MOST_SLOTS));
+}
+
 static size_t claim_slot(struct page_cache *cache, bool was_dropped)
 {
     if (was_dropped && cache->slots_in_use == cache->slots_allowed)
@@ -73,6 +98,7 @@ static const unsigned char *page_at(struct page_cache *cache, uint64_t address)
     const uint8_t stamp = (uint8_t)(page_cache_hash(address) + cache->epoch);
     if (hint->slot >= cache->slots_in_use || cache->slots[hint->slot].address != address)
         *hint = (struct cache_hint){(uint8_t)find_slot(cache, address, hint->stamp == stamp), stamp};
+    cache->slots[hint->slot].unasked = false;
     return cache->slots[hint->slot].present ? cache->pages + hint->slot * CACHE_PAGE_SIZE : NULL;
 }
 

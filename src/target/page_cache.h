@@ -28,6 +28,7 @@ struct page_cache {
     struct cache_slot {
         uint64_t address;
         bool present;
+        bool unasked;    /* it was adopted, and not missed */
         bool used_again; /* spares it one round of eviction */
     } slots[CACHE_MOST_SLOTS];
 };
@@ -38,6 +39,13 @@ void page_cache_destroy(struct page_cache *cache);
 /* Succeeds whole or fails. */
 bool page_cache_read(struct page_cache *cache, uint64_t address, void *buffer, size_t size);
 void page_cache_forget(struct page_cache *cache);
+
+/* Up to limit pages that are present and have been asked for. Returns how many. */
+size_t page_cache_list_used(const struct page_cache *cache, uint64_t *pages, size_t limit);
+/* To fill it at once: this forgets all, and gives room for CACHE_MOST_SLOTS pages... */
+void *page_cache_make_room(struct page_cache *cache);
+/* ...and this says which have been put there. */
+void page_cache_adopt(struct page_cache *cache, const uint64_t *pages, size_t count);
 
 static inline uint64_t page_cache_hash(uint64_t address)
 {

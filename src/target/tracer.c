@@ -192,26 +192,31 @@ static void count_stops(struct live *live)
 
 static void do_job(struct hold *hold)
 {
-    live_observe_restless(hold->live);
-    page_cache_forget(hold->live->target.cache);
+    struct live *live = hold->live;
+    live_observe_restless(live);
+    if (hold->first_stop)
+        prefetch_run(&live->prefetch, live->target.cache, live->member);
+    else
+        page_cache_forget(live->target.cache);
     hold->job(hold->context);
-    live_find_movers(hold->live, true);
+    live_find_movers(live, true);
 }
 
 static void *trace(void *context)
 {
     struct hold *hold = context;
     struct live *live = hold->live;
-    /* Or the target would wait while this new thread's stack is faulted in. */
+    /* Or the target would wait while this new thread's stack is faulted in, and while the CPU's
+     * caches fill with its page tables. */
     prefault((char *)__builtin_frame_address(0) - USUAL_STACK_USE, USUAL_STACK_USE);
-    rehearsal_run(&live->rehearsal, &live->target.mappings, live_read_memory, live);
+    prefetch_run(&live->prefetch, live->target.cache, live->member);
+    page_cache_forget(live->target.cache);
     stop_threads(hold);
-    rehearsal_begin_hold(&live->rehearsal);
     do_job(hold);
-    rehearsal_end_hold(&live->rehearsal);
     const nanoseconds job_done = clock_now();
     release_threads(live);
     count_stops(live);
+    prefetch_learn(&live->prefetch, live->target.cache);
     /* A released thread may take our CPU, so the time after the last release does not count. */
     live->target.pause = hold->first_stop ? job_done - hold->first_stop : 0;
     return NULL;
