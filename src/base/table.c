@@ -17,12 +17,14 @@ struct text_entry {
 uint64_t hash_bytes(const char *bytes, size_t size)
 {
     uint64_t hash = size;
-    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + done, MIN(size - done, sizeof word));
+    uint64_t word = 0;
+    for (; size > sizeof word; size -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
         hash = hash_mix(hash, word);
     }
-    return hash;
+    word = 0;
+    memcpy(&word, bytes, size);
+    return hash_mix(hash, word);
 }
 
 uint64_t hash_text(const char *text)

@@ -11,12 +11,22 @@ static struct modules *modules_for(struct pps_host *services)
     return session_of(services)->host->modules;
 }
 
+/* Out of line, so that the usual read saves no registers. */
+__attribute__((noinline)) static bool read_in_time(struct plugin_session *session, uint64_t address,
+                                                   void *buffer, size_t size)
+{
+    if (session->reads % READS_BETWEEN_CLOCK_CHECKS == 0 || size > CACHE_PAGE_SIZE)
+        session->out_of_time |= clock_now() > session->host->deadline;
+    return !session->out_of_time && modules_read(session->host->modules, address, buffer, size);
+}
+
 static bool read_memory(struct pps_host *services, uint64_t address, void *buffer, size_t size)
 {
     struct plugin_session *session = session_of(services);
-    if (++session->reads % READS_BETWEEN_CLOCK_CHECKS == 0 || size > CACHE_PAGE_SIZE)
-        session->out_of_time |= clock_now() > session->host->deadline;
-    return !session->out_of_time && modules_read(session->host->modules, address, buffer, size);
+    if (++session->reads % READS_BETWEEN_CLOCK_CHECKS != 0 && !session->out_of_time &&
+        page_cache_peek(session->host->modules->target->cache, address, buffer, size))
+        return true;
+    return read_in_time(session, address, buffer, size);
 }
 
 static const char *read_string(struct pps_host *services, uint64_t address, size_t limit)

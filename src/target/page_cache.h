@@ -57,7 +57,7 @@ static inline struct cache_hint *page_cache_hint(struct page_cache *cache, uint6
     return &cache->hints[page_cache_hash(address) >> (sizeof address * NBBY - CACHE_HINT_BITS)];
 }
 
-/* The same as page_cache_read(), but it fails for all that is not at hand in one page. */
+/* The same as page_cache_read(), but only for a number that is at hand in one page. */
 static inline bool page_cache_peek(struct page_cache *cache, uint64_t address, void *buffer,
                                    size_t size)
 {
@@ -69,12 +69,19 @@ static inline bool page_cache_peek(struct page_cache *cache, uint64_t address, v
         return false;
     slot->used_again = true;
     const unsigned char *bytes = cache->pages + index * CACHE_PAGE_SIZE + offset;
-    /* Most reads are of a word, which a constant size turns into one instruction. */
-    if (size == sizeof(uint64_t))
-        memcpy(buffer, bytes, sizeof(uint64_t));
-    else
-        memcpy(buffer, bytes, size);
-    return true;
+    /* A constant size makes each copy one instruction. */
+    switch (size) {
+    case sizeof(uint64_t):
+        return memcpy(buffer, bytes, sizeof(uint64_t));
+    case sizeof(uint32_t):
+        return memcpy(buffer, bytes, sizeof(uint32_t));
+    case sizeof(uint16_t):
+        return memcpy(buffer, bytes, sizeof(uint16_t));
+    case sizeof(uint8_t):
+        return memcpy(buffer, bytes, sizeof(uint8_t));
+    default:
+        return false;
+    }
 }
 
 /* How many of size bytes lie in the page of the address. */
