@@ -31,6 +31,11 @@ struct hold {
     target_job *job;
     void *context;
     nanoseconds first_stop;
+
+    /* A thread reports its stop well before it has left its CPU, and asking for its registers would
+     * wait for that. So the last one to stop is asked after other work. */
+    struct live_thread *unread;
+    int unread_status;
 };
 
 static void seize(struct hold *hold, struct live_thread *watched)
@@ -73,12 +78,16 @@ static void make_up_for_stop(struct live *live, struct target_thread *thread)
                       thread->tid);
 }
 
-static void take_stop(struct live *live, struct live_thread *watched, int status)
+static void read_last_stop(struct hold *hold)
 {
+    struct live *live = hold->live;
+    struct live_thread *watched = hold->unread;
+    if (!watched)
+        return;
+    hold->unread = NULL;
     struct target_thread *thread = &watched->thread;
-    const int signal = status & SIGNAL_MASK;
-    const bool is_event = status >> EVENT_SHIFT;
-    watched->tracing = STOPPED;
+    const int signal = hold->unread_status & SIGNAL_MASK;
+    const bool is_event = hold->unread_status >> EVENT_SHIFT;
     watched->signal_in_flight = is_event ? 0 : signal;
 
     struct user_regs_struct raw;
@@ -100,8 +109,9 @@ static void take_stop(struct live *live, struct live_thread *watched, int status
 }
 
 /* WNOWAIT leaves a signal with its thread, so that it is not lost if we die. */
-static void poll_stop(struct live *live, struct live_thread *watched)
+static void poll_stop(struct hold *hold, struct live_thread *watched)
 {
+    read_last_stop(hold);
     siginfo_t event = {0};
     if (waitid(P_PID, (id_t)watched->thread.tid, &event,
                WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 ||
@@ -109,7 +119,9 @@ static void poll_stop(struct live *live, struct live_thread *watched)
         watched->tracing = UNTRACED;
         watched->thread.gone = true;
     } else if (event.si_pid) {
-        take_stop(live, watched, event.si_status);
+        watched->tracing = STOPPED;
+        hold->unread = watched;
+        hold->unread_status = event.si_status;
     }
 }
 
@@ -131,8 +143,9 @@ static bool is_awaited(const struct live_thread *watched)
     return watched->tracing == SEIZED && watched->thread.will_stop && !watched->thread.gone;
 }
 
-static void await_stops(struct live *live, size_t first)
+static void await_stops(struct hold *hold, size_t first)
 {
+    struct live *live = hold->live;
     const struct timespec interval = to_timespec(RECHECK_INTERVAL);
     const nanoseconds start = clock_now();
     sigset_t child_event;
@@ -142,7 +155,7 @@ static void await_stops(struct live *live, size_t first)
     for (size_t i = first; i < live->target.threads.count; i++) {
         struct live_thread *watched = live_thread_of(live->target.threads.items[i]);
         while (is_awaited(watched)) {
-            poll_stop(live, watched);
+            poll_stop(hold, watched);
             if (is_awaited(watched) && clock_now() - start > RECHECK_INTERVAL)
                 give_up_if_hopeless(live, watched, clock_now() - start);
             if (is_awaited(watched) && clock_now() - start < USUAL_STOP_TIME)
@@ -166,19 +179,20 @@ static void stop_threads(struct hold *hold)
             if (watched->thread.will_stop && !watched->thread.gone)
                 seize(hold, watched);
         }
-        await_stops(live, first);
+        await_stops(hold, first);
         first = live->target.threads.count;
         if (scan + 1 == MOST_RESCANS || !live_find_new_threads(live))
             return;
     }
 }
 
-static void release_threads(struct live *live)
+static void release_threads(struct hold *hold)
 {
-    ARRAY_EACH (each, &live->target.threads) {
+    ARRAY_EACH (each, &hold->live->target.threads) {
         struct live_thread *watched = live_thread_of(*each);
         if (watched->tracing == SEIZED)
-            poll_stop(live, watched);
+            poll_stop(hold, watched);
+        read_last_stop(hold);
         if (watched->tracing == STOPPED)
             ptrace(PTRACE_DETACH, watched->thread.tid, NULL, (long)watched->signal_in_flight);
     }
@@ -198,6 +212,7 @@ static void do_job(struct hold *hold)
         prefetch_run(&live->prefetch, live->target.cache, live->member);
     else
         page_cache_forget(live->target.cache);
+    read_last_stop(hold);
     hold->job(hold->context);
     live_find_movers(live, true);
 }
@@ -214,7 +229,7 @@ static void *trace(void *context)
     stop_threads(hold);
     do_job(hold);
     const nanoseconds job_done = clock_now();
-    release_threads(live);
+    release_threads(hold);
     count_stops(live);
     prefetch_learn(&live->prefetch, live->target.cache);
     /* A released thread may take our CPU, so the time after the last release does not count. */
