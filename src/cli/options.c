@@ -318,6 +318,9 @@ bool options_parse(struct options *options, struct arena *arena, int argc, char 
     }
     while (optind < argc)
         *ARRAY_ADD(arena, &options->operands) = argv[optind++];
+    /* What is saved can be narrowed when it is read, but not widened. */
+    if (options->format == FORMAT_JSON)
+        options->view = VIEW_ALL;
     if (options->action != ACTION_INSPECT)
         return true;
     return options->operands.count ? settle_sampling(options, error)

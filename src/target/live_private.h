@@ -17,6 +17,8 @@ struct habit {
     uint64_t moved_in;           /* the last snapshot that it did not sleep through */
     struct procfs_effort effort; /* at the start of its current run, as far as we know */
     uint64_t stops;              /* by us, each of which the kernel counts as a sleep */
+    uint64_t woken_in;           /* the last snapshot that stopped it in its sleep */
+    uint64_t woken_at;           /* its stack pointer then */
 };
 
 struct live_thread {
@@ -87,6 +89,8 @@ bool live_reconsider(struct live *live, struct live_thread *watched);
 struct habit *live_habit(struct live *live, pid_t tid);
 /* Settles for what procfs shows of a thread that could not be stopped. */
 void live_leave_alone(struct live *live, struct live_thread *watched, const char *reason);
+/* After the release: allows for what our own stops do to a thread's counters and state. */
+void live_account_for_stops(struct live *live);
 /* The restless threads are observed and checked as close around the job as can be. */
 void live_observe_restless(struct live *live);
 void live_find_movers(struct live *live, bool restless);

@@ -121,6 +121,25 @@ bool live_reconsider(struct live *live, struct live_thread *watched)
     return true;
 }
 
+void live_account_for_stops(struct live *live)
+{
+    const char *sleeping = procfs_state_name('S');
+    ARRAY_EACH (each, &live->target.threads) {
+        struct target_thread *thread = *each;
+        struct habit *habit = live_habit(live, thread->tid);
+        const uint64_t sp = thread->registers.value[PPS_REG_SP];
+        /* It only seems to run, on its way back into the call. */
+        if (habit->woken_in == live->snapshot_number && habit->woken_at == sp &&
+            same_text(thread->state, procfs_state_name('R')))
+            thread->state = sleeping;
+        if (live_thread_of(thread)->tracing != STOPPED)
+            continue;
+        habit->stops++;
+        habit->woken_in = same_text(thread->state, sleeping) ? live->snapshot_number : 0;
+        habit->woken_at = sp;
+    }
+}
+
 void live_observe_restless(struct live *live)
 {
     ARRAY_EACH (thread, &live->target.threads) {

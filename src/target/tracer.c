@@ -198,12 +198,6 @@ static void release_threads(struct hold *hold)
     }
 }
 
-static void count_stops(struct live *live)
-{
-    ARRAY_EACH (thread, &live->target.threads)
-        live_habit(live, (*thread)->tid)->stops += live_thread_of(*thread)->tracing == STOPPED;
-}
-
 static void do_job(struct hold *hold)
 {
     struct live *live = hold->live;
@@ -230,7 +224,7 @@ static void *trace(void *context)
     do_job(hold);
     const nanoseconds job_done = clock_now();
     release_threads(hold);
-    count_stops(live);
+    live_account_for_stops(live);
     prefetch_learn(&live->prefetch, live->target.cache);
     /* A released thread may take our CPU, so the time after the last release does not count. */
     live->target.pause = hold->first_stop ? job_done - hold->first_stop : 0;

@@ -4,24 +4,23 @@
 Usage: tests/bench/sampling_overhead.py [PAIRS]
 """
 
-import os
 import signal
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from measuring import peer
+from measuring import peer, row, table, targets
 
 from aggregate.scenes import HERE, INTERPRETERS
-from harness.target import Target, wait_until
+from harness import compiler
+from harness.target import wait_until
 from harness.tool import PROGRAM
 
 RATE = "97"
-WINDOW_SECONDS = 0.5
-SETTLING_SECONDS = 0.2
+WINDOW_SECONDS = 20 / int(RATE)
+SETTLING_SECONDS = 0.15
 GOAL = 0.02
 
 
@@ -51,44 +50,45 @@ def watch_sampled(target, command):
             sampler.send_signal(signal.SIGINT)
 
 
-def measure(label, target, command, pairs):
-    """Short windows with and without the sampler take turns, so that drift hits both alike."""
-    slowdowns, stopped, holds = [], [], []
+def measure(target, samplers, pairs):
+    """The median slowdown for each. A window without the sampler follows each one with it, and the
+    samplers take turns, so that drift hits all alike."""
+    results = {name: [] for name in samplers}
     for _ in range(pairs):
-        free_rounds, free_seconds, *_ = watch(target)
-        rounds, seconds, running, queued, held = watch_sampled(target, command)
-        slowdowns.append(1 - (rounds / seconds) / (free_rounds / free_seconds))
-        stopped.append(1 - (running + queued) / seconds)
-        holds.append(held / seconds)
-    low, slowdown, high = statistics.quantiles(slowdowns)
-    print(f"{label:18} {slowdown:8.1%}  {low:6.1%} to {high:6.1%} {statistics.median(stopped):9.1%}"
-          f" {statistics.median(holds):8.0f}", flush=True)
-    return slowdown
+        for name, command in samplers.items():
+            rounds, seconds, running, queued, held = watch_sampled(target, command)
+            free_rounds, free_seconds, *_ = watch(target)
+            results[name].append((1 - (rounds / seconds) / (free_rounds / free_seconds),
+                                  1 - (running + queued) / seconds, held / seconds))
+    for name, windows in results.items():
+        slowdowns, stopped, holds = zip(*windows)
+        low, results[name], high = statistics.quantiles(slowdowns)
+        row(Path(target.process.args[0]).name, name,
+            f"{results[name]:.1%} ({low:.1%} to {high:.1%})", f"{statistics.fmean(stopped):.1%}",
+            round(statistics.median(holds)))
+    return results
 
 
 def main():
-    pairs = int(sys.argv[1]) if sys.argv[1:] else 15
-    print(f"load average {os.getloadavg()[0]:.1f}; medians of {pairs} pairs of windows\n"
-          f"{'':18} less work         quartiles   stopped  stops/s")
+    pairs = int(sys.argv[1]) if sys.argv[1:] else 81
+    table("Target", "Sampler", "Less work (quartiles)", "Time stopped", "Stops a second")
     worst = 0
-    with tempfile.TemporaryDirectory() as scratch:
-        output = f"{scratch}/output"
-        for language, interpreter in INTERPRETERS.items():
-            name = Path(interpreter[0]).name
-            target = Target([*interpreter, HERE / f"busy.{language}"], scratch)
-            try:
-                watch(target)
-                pid = str(target.pid)
-                ours = [PROGRAM, "--rate", RATE, "--format", "folded", "-o", output, pid]
-                worst = max(worst, measure(name, target, ours, pairs))
-                assert "work" in Path(output).read_text()
-                if language == "py":
-                    theirs = [peer("py-spy"), "record", "--native", "--rate", RATE,
-                              "--format", "raw", "--output", output, "--pid", pid]
-                    measure(f"{name}, py-spy", target, theirs, pairs)
-            finally:
-                target.end()
-    print(f"goal: under {GOAL:.0%} less work")
+    for language, interpreter in INTERPRETERS.items():
+        with targets() as start:
+            target = start(*interpreter, HERE / f"busy.{language}")
+            watch(target)
+            pid, output = str(target.pid), start.directory / "output"
+            samplers = {
+                "pyperlstack": [PROGRAM, "--rate", RATE, "--format", "folded", "-o", output, pid],
+                "a bare stop": [compiler.build("bench/bare_stop.c", "-O2"), RATE, pid],
+            }
+            if language == "py":
+                samplers["py-spy record --native"] = [
+                    peer("py-spy"), "record", "--native", "--rate", RATE, "--format", "raw",
+                    "--output", start.directory / "theirs", "--pid", pid]
+            worst = max(worst, measure(target, samplers, pairs)["pyperlstack"])
+            assert "work" in output.read_text()
+    print(f"\nMedians of {pairs} pairs of windows. The goal is under {GOAL:.0%} less work.")
     return worst >= GOAL
 
 

@@ -93,7 +93,7 @@ def test_threads_that_spin_in_a_library_are_not_rare_for_being_at_different_plac
 def test_what_makes_native_frames_differ(change, view, distinct):
     base = frame("libc.so`read") | {"pc": "0x1000"}
     process = made_up(["app`leaf", base, "main"], ["app`leaf", base | change, "main"])
-    assert len(groups_of(process, arguments=["--frames", view])) == distinct
+    assert f" {distinct} distinct" in run("-g", "--frames", view, "-", input=saved(process)).stdout
 
 
 @pytest.mark.parametrize("change, view, distinct", [
@@ -106,7 +106,7 @@ def test_what_makes_native_frames_differ(change, view, distinct):
 ])
 def test_what_makes_script_frames_differ(change, view, distinct):
     process = made_up(["main"], [frame("main") | change])
-    assert len(groups_of(process, arguments=["--frames", view])) == distinct
+    assert f" {distinct} distinct" in run("-g", "--frames", view, "-", input=saved(process)).stdout
 
 
 def test_the_instruction_of_a_running_thread_does_not_count_but_its_callers_do():

@@ -21,8 +21,7 @@ def test_each_thread_is_stuck_or_moving_and_on_or_off_cpu(start):
         (result,) = sampler.finish()
     count = result["sampling"]["samples"]
     sleeper, spinner = (thread_of(result, target.roles[role]) for role in ("sleeper", "spinner"))
-    # A second attempt at a sample stops the sleeper too, which then needs a CPU for a moment.
-    assert sleeper["stuck"] and sleeper["on_cpu"] < sleeper["samples"] == count
+    assert (sleeper["stuck"], sleeper["samples"], sleeper["on_cpu"]) == (True, count, 0)
     assert (spinner["stuck"], spinner["samples"], spinner["on_cpu"]) == (True, count, count)
     assert names(spinner)[0] == "spin_for_ever"
 
@@ -115,7 +114,7 @@ def test_dlopen_dlclose_and_exec_are_noticed_by_the_same_worker(start):
 def test_code_that_is_freed_or_moved_does_not_leave_its_name_behind(start, language):
     target = start(*INTERPRETERS[language], HERE / f"generations.{language}")
     target.report()
-    with Sampler("--rate", 100, "--frames", "script", target.pid) as sampler:
+    with Sampler("--rate", 100, target.pid) as sampler:
         for _ in range(3):
             sampler.see_present()
             enter(target, "")
@@ -143,6 +142,15 @@ def test_samples_are_grouped_across_threads_and_processes(start):
     assert [thread["count"] for thread in commonest["threads"]] == [5] * 6
     assert with_function(result["groups"], "serve")["count"] == 60
     assert [process["sampling"]["samples"] for process in result["processes"]] == [5, 5]
+
+
+@pytest.mark.parametrize("options", [["-n", 2], ["-g"], ["-g", "-n", 2]])
+def test_json_holds_every_frame_whatever_is_shown(start, options):
+    pid = start_pool(start, 2).pid
+    kept = run("--json", "--frames", "script", *options, pid).stdout.encode()
+    for view in ("all", "merged", "native", "script"):
+        drawn = ["--format", "folded", "--frames", view]
+        assert run(*drawn, "-", input=kept).stdout == run(*drawn, *options, pid).stdout
 
 
 def test_only_the_selected_threads_are_counted(start):

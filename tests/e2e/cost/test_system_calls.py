@@ -2,10 +2,13 @@
 
 import collections
 import re
+import statistics
+from pathlib import Path
 
 import pytest
 
-from harness.target import asleep
+from aggregate.scenes import HERE, INTERPRETERS
+from harness.target import asleep, wait_until
 from harness.tool import TARGETS
 from harness.tracing import traced
 from native.shapes import shape
@@ -15,10 +18,14 @@ def python(start, threads=1, depth=40):
     return asleep(start, "/usr/bin/python3", TARGETS / "bench" / "deep.py", threads, depth)
 
 
-def calls(*arguments):
+def names_in(trace):
+    return re.findall(r"^\d+ +(\w+)\(", trace, re.MULTILINE)
+
+
+def calls(*arguments, **options):
     """Counts those from the first look at the target on, less the allocator's."""
-    _, trace = traced(*arguments)
-    names = re.findall(r"^\d+ +(\w+)\(", trace[trace.index("socketpair("):], re.MULTILINE)
+    _, trace = traced(*arguments, **options)
+    names = names_in(trace[trace.index("socketpair("):])
     return collections.Counter(
         name for name in names if name not in ("brk", "mmap", "munmap", "madvise", "write"))
 
@@ -51,6 +58,39 @@ def test_a_further_snapshot_opens_no_file_again(start):
     pid = python(start).pid
     once, twice = calls(pid), calls(pid, pid)
     assert twice["fstatfs"] == once["fstatfs"] > 0
+
+
+def test_only_the_modules_that_are_needed_are_opened(start):
+    result, trace = traced("--json", python(start).pid)
+    (process,) = result.snapshots
+    in_stack = {frame["module"] for frame in process["threads"][0]["frames"] if "module" in frame}
+    assert len(re.findall(r"openat\(.*/map_files/", trace)) == len(in_stack)
+    assert len(process["modules"]) > 2 * len(in_stack)
+
+
+def busy(start, language):
+    target = start(*INTERPRETERS[language], HERE / f"busy.{language}")
+    target.tell()
+    target.report()
+    return target
+
+
+@pytest.mark.parametrize("language", INTERPRETERS)
+def test_a_sample_holds_its_thread_for_few_calls(start, language):
+    _, trace = traced("--samples", 60, busy(start, language).pid, status=None)
+    if re.search(r"move_pages.* = -1 (ENOSYS|EPERM)", trace):
+        pytest.skip("move_pages() is not available here, so pages are read one by one")
+    holds = re.findall(r"PTRACE_INTERRUPT(.*?)PTRACE_DETACH", trace, re.DOTALL)
+    waiting = ("waitid", "sched_yield", "rt_sigtimedwait")
+    counts = [sum(name not in waiting for name in names_in(hold)) for hold in holds[30:]]
+    assert statistics.median(counts) <= 12
+
+
+def test_our_own_stops_do_not_make_a_computing_thread_seem_to_sleep(start):
+    target = busy(start, "pl")
+    wait_until(lambda: int(Path(f"/proc/{target.pid}/schedstat").read_text().split()[0])
+               > 40e6 * (int(target.status()["voluntary_ctxt_switches"]) + 1), "it has computed")
+    assert calls("--samples", 200, "--rate", 1000, target.pid, status=None)["clock_nanosleep"] < 50
 
 
 def test_a_core_costs_the_same_whatever_its_size(start):

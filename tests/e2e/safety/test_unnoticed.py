@@ -9,6 +9,7 @@ import pytest
 
 from harness import compiler
 from harness.peers import eu_stack
+from harness.privileges import needs_namespaces
 from harness.target import wait_until
 from harness.tool import PROGRAM, environment, functions_of, run, snapshot
 from harness.tracing import traced
@@ -111,6 +112,16 @@ def test_no_stop_never_traces(start):
     assert has_chain(snapshot(sleeper.pid, "--no-stop")["threads"][0])
     (thread,) = snapshot(spinner.pid, "--no-stop", status=1)["threads"]
     assert not functions_of(thread) and "was not stopped" in thread["truncated"]
+
+
+@needs_namespaces
+def test_no_zombie_is_left_to_an_init_that_does_not_reap():
+    init = ("import glob, subprocess, sys; "
+            "subprocess.run([sys.argv[1], '1'], check=True, stdout=subprocess.DEVNULL); "
+            "print(*glob.glob('/proc/[0-9]*'))")
+    result = run("--pid", "--fork", "--mount-proc", "/usr/bin/python3", "-c", init, PROGRAM,
+                 program="unshare")
+    assert result.stdout.split() == ["/proc/1"]
 
 
 def test_no_large_reservation_is_charged_to_the_machine(start):
