@@ -1,5 +1,6 @@
 #include "containers.h"
 
+#include "hash.h"
 #include "object.h"
 
 enum {
@@ -9,6 +10,10 @@ enum {
     LARGEST_TABLE_LOG2 = 30,
     LARGEST_TABLE = 1 << LARGEST_TABLE_LOG2,
     VALUES_TAG = 1,
+    FEW_ENTRIES = 16,
+    MOST_PROBES = 16,
+    PERTURBATION_SHIFT = 5,
+    PROBE_MULTIPLIER = 5,
 };
 
 static uint64_t old_index_bytes(uint64_t size)
@@ -21,6 +26,7 @@ static uint64_t old_index_bytes(uint64_t size)
 static struct py_entries open_keys(const struct python *py, uint64_t keys, uint64_t values)
 {
     struct py_entries entries = {
+        .indices = py_member(py, keys, KEYS_INDICES),
         .table = py_member(py, keys, KEYS_INDICES),
         .stride = HASHED_ENTRY_SIZE,
         .values = py_member(py, values, VALUES_ITEMS),
@@ -88,27 +94,61 @@ struct py_entries py_attributes(struct python *py, uint64_t object)
     return py_dict_entries(py, offset > 0 ? py_word_at(py, object + (uint64_t)offset) : 0);
 }
 
+static bool read_entry(const struct python *py, const struct py_entries *entries, uint64_t index,
+                       uint64_t *key, uint64_t *value)
+{
+    uint64_t pair[2];
+    if (!py_read(py, entries->table + (index + 1) * entries->stride - sizeof pair, pair,
+                 sizeof pair))
+        return false;
+    *key = pair[0];
+    *value = entries->values ? py_word_at(py, entries->values + index * PY_WORD) : pair[1];
+    return true;
+}
+
 bool py_next_entry(const struct python *py, struct py_entries *entries, uint64_t *key,
                    uint64_t *value)
 {
     while (entries->index < entries->count && entries->count <= LARGEST_TABLE) {
-        const uint64_t index = entries->index++;
-        uint64_t pair[2];
-        if (!py_read(py, entries->table + (index + 1) * entries->stride - sizeof pair, pair,
-                     sizeof pair))
+        if (!read_entry(py, entries, entries->index++, key, value))
             return false;
-        *key = pair[0];
-        *value = entries->values ? py_word_at(py, entries->values + index * PY_WORD) : pair[1];
         if (*key != 0 && *value != 0)
             return true;
     }
     return false;
 }
 
+/* A short cut, since each key that is compared may cost a page. A miss proves nothing. */
+static uint64_t find_by_hash(struct python *py, const struct py_entries *entries,
+                             const char *wanted)
+{
+    const uint64_t bytes = entries->table - entries->indices;
+    const size_t width = bytes <= UINT8_MAX                       ? sizeof(uint8_t)
+                         : bytes <= UINT16_MAX * sizeof(uint16_t) ? sizeof(uint16_t)
+                                                                  : sizeof(uint32_t);
+    uint64_t perturbation = py_hash_of(py, wanted);
+    uint64_t slot = perturbation;
+    for (int probe = 0; probe < MOST_PROBES; probe++) {
+        uint32_t index = 0;
+        uint64_t key = 0;
+        uint64_t value = 0;
+        slot &= bytes / width - 1;
+        if (py_read(py, entries->indices + slot * width, &index, width) && index < entries->count &&
+            read_entry(py, entries, index, &key, &value) && py_string_equals(py, key, wanted))
+            return value;
+        perturbation >>= PERTURBATION_SHIFT;
+        slot = slot * PROBE_MULTIPLIER + perturbation + 1;
+    }
+    return 0;
+}
+
 static uint64_t find_entry(struct python *py, struct py_entries entries, const char *wanted)
 {
     uint64_t key = 0;
-    uint64_t value = 0;
+    uint64_t value =
+        entries.indices && entries.count > FEW_ENTRIES ? find_by_hash(py, &entries, wanted) : 0;
+    if (value != 0)
+        return value;
     while (py_next_entry(py, &entries, &key, &value))
         if (py_string_equals(py, key, wanted))
             return value;

@@ -6,6 +6,7 @@
 
 /* A position in a dictionary. */
 struct py_entries {
+    uint64_t indices; /* of entries by hash, which end where the table starts; 0 before 3.6 */
     uint64_t table;
     uint64_t stride;
     uint64_t values; /* when they are kept apart from the keys */

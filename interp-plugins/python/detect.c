@@ -115,6 +115,7 @@ static void measure_gc_header(struct python *py)
 static void find_variables(struct python *py)
 {
     struct py_variables *variables = &py->variables;
+    variables->hash_secret = find_variable(py, "_Py_HashSecret");
     if (!py_has(py, INTERPRETER_IMPORT_LOCK)) {
         static const char release_lock[] = "_PyImport_ReleaseLock";
         variables->import_lock = find_static(py, "import_lock", ".bss", release_lock);

@@ -7,6 +7,7 @@ plugin_sources += {
     'detect.c',
     'frame.c',
     'greenlets.c',
+    'hash.c',
     'holders.c',
     'layout.c',
     'locals.c',

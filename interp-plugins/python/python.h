@@ -20,6 +20,7 @@ struct py_variables {
     uint64_t runtime; /* _PyRuntime, from 3.7 */
     uint64_t interpreters;
     uint64_t finalizing;
+    uint64_t hash_secret;
     /* Before 3.12. */
     uint64_t import_lock;
     uint64_t import_owner;

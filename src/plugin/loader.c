@@ -10,7 +10,8 @@
 static void refuse(struct plugin_set *set, struct arena *arena, const char *path,
                    const char *reason)
 {
-    *ARRAY_ADD(arena, &set->problems) = arena_format(arena, "plugin %s refused: %s", path, reason);
+    *ARRAY_ADD(arena, &set->problems) =
+        arena_format(arena, "plugin %s refused: %s", path ? path : "(built in)", reason);
 }
 
 static void admit(struct plugin_set *set, struct arena *arena, const struct pps_plugin *offered,

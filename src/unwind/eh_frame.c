@@ -23,6 +23,10 @@ struct eh_frame {
     bool has_read_zero;
     enum step_result trouble;
     uint64_t function_start, function_size;
+
+    /* The segment of a file that holds the tables, which a lookup reads a word for each byte. */
+    const unsigned char *segment_bytes;
+    uint64_t segment_start, segment_size;
 };
 
 /* The only form of .eh_frame_hdr that linkers write and libunwind can search. */
@@ -35,6 +39,16 @@ struct table_header {
 struct table_entry {
     int32_t function, description;
 };
+
+static void keep_segment_at_hand(struct eh_frame *tables, const struct module *module,
+                                 uint64_t in_file)
+{
+    const struct elf_file *file = module_file(module);
+    const Elf64_Phdr *load = file ? segment_covering(file->segments, in_file) : NULL;
+    tables->segment_bytes = load ? elf_file_constant(file, load->p_vaddr, load->p_filesz) : NULL;
+    tables->segment_start = load ? module->bias + load->p_vaddr : 0;
+    tables->segment_size = tables->segment_bytes ? load->p_filesz : 0;
+}
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                           int need_unwind_info, void *context)
@@ -51,6 +65,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_i
         header.entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return -UNW_ENOINFO;
 
+    keep_segment_at_hand(tables, module, segment->p_vaddr);
     const uint64_t base = module->bias + segment->p_vaddr;
     unw_dyn_info_t table = {
         .start_ip = module->public.start,
@@ -79,6 +94,15 @@ static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, v
     return -UNW_ENOINFO;
 }
 
+static bool read_tables(const struct eh_frame *tables, uint64_t address, unw_word_t *value)
+{
+    const uint64_t offset = address - tables->segment_start;
+    if (!fits_within(offset, sizeof *value, tables->segment_size))
+        return modules_read_constant(tables->modules, address, value, sizeof *value);
+    memcpy(value, tables->segment_bytes + offset, sizeof *value);
+    return true;
+}
+
 static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
                       void *context)
 {
@@ -87,7 +111,7 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
     if (write || --tables->reads_left < 0)
         return -UNW_EINVAL;
     if (tables->step ? modules_read(tables->modules, address, value, sizeof *value)
-                     : modules_read_constant(tables->modules, address, value, sizeof *value)) {
+                     : read_tables(tables, address, value)) {
         tables->has_read_zero |= !*value;
         return 0;
     }

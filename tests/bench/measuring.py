@@ -1,6 +1,7 @@
 """What the benchmarks share: the peers, targets that end by themselves, and timing."""
 
 import contextlib
+import itertools
 import os
 import statistics
 import subprocess
@@ -52,11 +53,12 @@ def milliseconds(command):
 
 
 def in_turn(commands, rounds, measure=milliseconds):
-    """The median for each named command. They take turns, so that all meet the same load."""
+    """The median for each named command. They take turns, so that all meet the same load, and in
+    every order, since each leaves the CPU's caches to the next."""
     results = {name: [] for name in commands}
-    for _ in range(rounds + 1):
-        for name, command in commands.items():
-            results[name].append(measure(command))
+    for order in itertools.islice(itertools.cycle(itertools.permutations(commands)), rounds + 1):
+        for name in order:
+            results[name].append(measure(commands[name]))
     return {name: statistics.median(values[1:]) for name, values in results.items()}
 
 

@@ -8,6 +8,7 @@ import os
 import statistics
 import subprocess
 import time
+from pathlib import Path
 
 from measuring import in_turn, peak_megabytes, peer, row, table, targets
 
@@ -39,9 +40,16 @@ def peers_for(pid):
     }
 
 
+def static_program():
+    tree = Path(__file__).resolve().parents[2]
+    return subprocess.check_output([tree / "tools" / "build-static", tree / "build-static"],
+                                   text=True).strip()
+
+
 def speed(start, rounds):
+    static = static_program()
     native = ["eu-stack", "gdb", "libunwind-ptrace, no names"]
-    table("Target", "Peer", "Peer, ms", "pyperlstack, ms", "Ratio")
+    table("Target", "Peer", "Peer, ms", "pyperlstack, ms", "Ratio", "Static build, ms", "Ratio")
     for title, target, names in [
         ("Python, 1 thread, 40 deep", python(start, 1),
          ["py-spy dump --native", "py-spy dump", "pystack remote --native", *native]),
@@ -50,13 +58,15 @@ def speed(start, rounds):
         ("Perl, 30 native frames", asleep(start, "/usr/bin/perl", "-e", PERL), native),
         ("Node", asleep(start, "node", "-e", NODE), native[:1]),
     ]:
-        commands = {name: peers_for(target.pid)[name] for name in names}
-        times = in_turn({"ours": [PROGRAM, target.pid], **commands}, rounds)
         for name in names:
-            row(title, name, times[name], times["ours"], times[name] / times["ours"])
-    times = in_turn({"true": ["true"], "version": [PROGRAM, "--version"]}, rounds * 5)
-    print(f"\nThe floor: {times['true']:.2f} ms to run true, "
-          f"{times['version']:.2f} ms for pyperlstack --version.")
+            times = in_turn({"ours": [PROGRAM, target.pid], "static": [static, target.pid],
+                             "theirs": peers_for(target.pid)[name]}, rounds)
+            row(title, name, times["theirs"], times["ours"], times["theirs"] / times["ours"],
+                times["static"], times["theirs"] / times["static"])
+    times = in_turn({"true": ["true"], "ours": [PROGRAM, "--list-plugins"],
+                     "static": [static, "--list-plugins"]}, rounds * 5)
+    print(f"\nThe floor: {times['true']:.2f} ms to run true; pyperlstack --list-plugins takes "
+          f"{times['ours']:.2f} ms, and {times['static']:.2f} ms in the static build.")
 
 
 def pause(start, rounds):

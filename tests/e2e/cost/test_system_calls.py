@@ -12,9 +12,10 @@ from harness.target import asleep, wait_until
 from harness.tool import TARGETS
 from harness.tracing import traced
 from native.shapes import shape
+from python.interpreters import ONE_OF_EACH, on, running
 
 
-def python(start, threads=1, depth=40):
+def deep_python(start, threads=1, depth=40):
     return asleep(start, "/usr/bin/python3", TARGETS / "bench" / "deep.py", threads, depth)
 
 
@@ -39,7 +40,7 @@ def test_one_thread(start, command, budget):
 
 
 def test_each_further_thread(start):
-    few, many = calls(python(start, 2).pid), calls(python(start, 102).pid)
+    few, many = calls(deep_python(start, 2).pid), calls(deep_python(start, 102).pid)
     assert many.total() - few.total() <= 100 * 22
     assert "ptrace" not in many
 
@@ -55,17 +56,30 @@ def test_mappings_cost_only_the_reading_of_their_list(start):
 
 
 def test_a_further_snapshot_opens_no_file_again(start):
-    pid = python(start).pid
+    pid = deep_python(start).pid
     once, twice = calls(pid), calls(pid, pid)
     assert twice["fstatfs"] == once["fstatfs"] > 0
 
 
 def test_only_the_modules_that_are_needed_are_opened(start):
-    result, trace = traced("--json", python(start).pid)
+    result, trace = traced("--json", deep_python(start).pid)
     (process,) = result.snapshots
     in_stack = {frame["module"] for frame in process["threads"][0]["frames"] if "module" in frame}
     assert len(re.findall(r"openat\(.*/map_files/", trace)) == len(in_stack)
     assert len(process["modules"]) > 2 * len(in_stack)
+
+
+@on(ONE_OF_EACH, lambda python: python.version >= (3,))
+def test_a_module_is_found_without_reading_the_others(python, tmp_path):
+    reads = []
+    for count in (1, 1000, 40_000):
+        with running(python, tmp_path, "many_modules.py", count) as target:
+            target.report()
+            target.wait_blocked()
+            result, trace = traced("--json", target.pid)
+        assert result.snapshots[0]["threads"][0]["name"] == "found"
+        reads.append(trace.count("pread64("))
+    assert max(reads) <= reads[0] + 40
 
 
 def busy(start, language):
@@ -99,6 +113,6 @@ def test_a_core_costs_the_same_whatever_its_size(start):
 
 
 def test_a_plain_snapshot_loads_no_optional_library_and_writes_no_file(start):
-    _, trace = traced(python(start).pid, strace=["-e", "trace=%file"])
+    _, trace = traced(deep_python(start).pid, strace=["-e", "trace=%file"])
     assert "libelf" in trace
     assert not re.search(r"libdw|libdebuginfod|libzstd|liblz4|libjansson|O_WRONLY|O_RDWR", trace)
