@@ -19,21 +19,17 @@ def deep_python(start, threads=1, depth=40):
     return asleep(start, "/usr/bin/python3", TARGETS / "bench" / "deep.py", threads, depth)
 
 
-def names_in(trace):
-    return re.findall(r"^\d+ +(\w+)\(", trace, re.MULTILINE)
-
-
 def calls(*arguments, **options):
     """Counts those from the first look at the target on, less the allocator's."""
     _, trace = traced(*arguments, **options)
-    names = names_in(trace[trace.index("socketpair("):])
+    names = re.findall(r"^\d+ +(\w+)\(", trace[trace.index("socketpair("):], re.MULTILINE)
     return collections.Counter(
         name for name in names if name not in ("brk", "mmap", "munmap", "madvise", "write"))
 
 
 @pytest.mark.parametrize("command, budget", [
-    (["/usr/bin/python3", TARGETS / "bench" / "deep.py", 1, 40], 550),
-    (["/usr/bin/perl", "-e", r'syswrite STDOUT, "{}\n"; sleep'], 450),
+    (["/usr/bin/python3", TARGETS / "bench" / "deep.py", 1, 40], 350),
+    (["/usr/bin/perl", "-e", r'syswrite STDOUT, "{}\n"; sleep'], 350),
 ], ids=["python", "perl"])
 def test_one_thread(start, command, budget):
     assert calls(asleep(start, *command).pid).total() <= budget
@@ -41,7 +37,7 @@ def test_one_thread(start, command, budget):
 
 def test_each_further_thread(start):
     few, many = calls(deep_python(start, 2).pid), calls(deep_python(start, 102).pid)
-    assert many.total() - few.total() <= 100 * 22
+    assert many.total() - few.total() <= 100 * 20
     assert "ptrace" not in many
 
 
@@ -95,9 +91,8 @@ def test_a_sample_holds_its_thread_for_few_calls(start, language):
     if re.search(r"move_pages.* = -1 (ENOSYS|EPERM)", trace):
         pytest.skip("move_pages() is not available here, so pages are read one by one")
     holds = re.findall(r"PTRACE_INTERRUPT(.*?)PTRACE_DETACH", trace, re.DOTALL)
-    waiting = ("waitid", "sched_yield", "rt_sigtimedwait")
-    counts = [sum(name not in waiting for name in names_in(hold)) for hold in holds[30:]]
-    assert statistics.median(counts) <= 12
+    assert statistics.median(hold.count("pread64(") for hold in holds[30:]) <= 4
+    assert statistics.median(hold.count("openat(") for hold in holds[30:]) == 0
 
 
 def test_our_own_stops_do_not_make_a_computing_thread_seem_to_sleep(start):
