@@ -67,7 +67,8 @@ static bool decode_interpreted(const struct v8 *v8, const struct v8_activation *
     if (!activation->settled)
         refresh_offset(v8, activation->registers, bytecode, &offset);
     calls->tier = "ignition";
-    calls->approximate = !activation->settled;
+    /* A handler never starts with a call: a throw has moved it there, and is not done yet. */
+    calls->approximate = !activation->settled || v8_is_handler(v8, bytecode, offset);
     calls->call->position = v8_bytecode_position(v8, bytecode, offset);
     return true;
 }

@@ -53,6 +53,22 @@ struct v8_bytes v8_bytecodes(const struct v8 *v8, struct v8_object bytecode)
                              v8_array_length(v8, bytecode)};
 }
 
+bool v8_is_handler(const struct v8 *v8, struct v8_object bytecode, int32_t offset)
+{
+    enum { MOST_HANDLERS = 4096 };
+    struct {
+        int32_t start, end, handler, context;
+    } entry;
+    const struct v8_bytes table =
+        v8_byte_array(v8, v8_field(v8, bytecode, v8->release->bytecode_handlers));
+    for (size_t i = 0; i < table.size / sizeof entry && i < MOST_HANDLERS; i++) {
+        if (v8->host->read(v8->host, table.address + i * sizeof entry, &entry, sizeof entry) &&
+            entry.handler >> v8->release->handler_flag_bits == offset)
+            return true;
+    }
+    return false;
+}
+
 int32_t v8_bytecode_position(const struct v8 *v8, struct v8_object bytecode, int32_t offset)
 {
     const struct v8_bytes table =

@@ -28,6 +28,9 @@ struct v8_object v8_bytecode_of(const struct v8 *v8, struct v8_object shared);
 bool v8_is_wasm_export(const struct v8 *v8, struct v8_object shared);
 struct v8_bytes v8_bytecodes(const struct v8 *v8, struct v8_object bytecode);
 
+/* Whether a catch or finally block starts there. */
+bool v8_is_handler(const struct v8 *v8, struct v8_object bytecode, int32_t offset);
+
 /* The offset in the script, or V8_NO_POSITION. */
 int32_t v8_bytecode_position(const struct v8 *v8, struct v8_object bytecode, int32_t offset);
 

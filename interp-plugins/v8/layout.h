@@ -75,11 +75,13 @@ struct v8_release {
     struct v8_opcodes opcodes;
     uint16_t code_deoptimization; /* the source positions follow it */
     uint16_t bytecode_positions;
+    uint16_t bytecode_handlers;
     uint16_t script_flags; /* the sourceURL and the sourceMappingURL follow them */
     uint16_t c_entry_fp;   /* this and the next are from the root register */
     uint16_t vm_state;
     uint8_t initializer_kinds; /* function kinds for each of the two initializers of a class */
     uint8_t position_flag_bits;
+    uint8_t handler_flag_bits;
     uint8_t safepoint_length;        /* its place in the header of a safepoint table */
     uint8_t maglev_safepoint_header; /* the size of Maglev's header */
     uint8_t builtin_exit_slots;      /* pushed after the arguments of a builtin in C++ */

@@ -12,8 +12,6 @@ enum {
     COMPILED_BY_EVAL = 1,
 };
 
-enum { MOST_KEPT_SOURCE_BYTES = 4 << 20, SOURCE_OVERHEAD = 256 };
-
 struct v8_position {
     struct v8_position *next;
     struct pps_frame *frame;
@@ -22,6 +20,7 @@ struct v8_position {
 };
 
 static const char scripts;
+static const char line_indexes;
 static const char positions;
 
 static uint32_t smi_or_zero(const struct v8 *v8, struct v8_object object, int64_t offset)
@@ -36,35 +35,7 @@ static uint64_t mix(uint64_t hash, uint64_t value)
     return hash * multiplier + value;
 }
 
-/* A source is copied and scanned once however many samples are taken, until there are too many. */
-static const struct v8_source *hold_source(struct v8 *v8, struct v8_object string,
-                                           uint32_t script_id)
-{
-    struct pps_host *host = v8->host;
-    const uint32_t length = v8_string_length(v8, string);
-    struct v8_source **kept = &v8->kept_sources[mix(string.address, script_id) % V8_KEPT_SOURCES];
-    if (*kept && (*kept)->string == string.address && (*kept)->length == length &&
-        (*kept)->script_id == script_id)
-        return *kept;
-
-    const enum pps_lifetime lifetime =
-        v8->kept_source_bytes < MOST_KEPT_SOURCE_BYTES ? PPS_FOR_TARGET : PPS_FOR_SNAPSHOT;
-    struct v8_source *source = host->allocate(host, lifetime, sizeof *source);
-    *source = (struct v8_source){
-        .string = string.address,
-        .length = length,
-        .script_id = script_id,
-        .text = v8_text_hold(v8, string, lifetime),
-        .lines = v8_line_index_new(host, lifetime, length),
-    };
-    if (lifetime == PPS_FOR_TARGET) {
-        v8->kept_source_bytes += SOURCE_OVERHEAD + (source->text.copy ? (size_t)length * source->text.width : 0);
-        *kept = source->text.width ? source : NULL;
-    }
-    return source;
-}
-
-static struct v8_script *read_script(struct v8 *v8, struct v8_object object)
+static struct v8_script *read_script(const struct v8 *v8, struct v8_object object, int32_t tid)
 {
     struct v8_script *script = v8->host->allocate(v8->host, PPS_FOR_SNAPSHOT, sizeof *script);
     const int64_t name = v8->is.script.name;
@@ -80,18 +51,20 @@ static struct v8_script *read_script(struct v8 *v8, struct v8_object object)
     if (!script->name || !*script->name)
         script->name = "<anonymous>";
     script->is_eval = smi_or_zero(v8, object, flags) & COMPILED_BY_EVAL;
-    script->source = hold_source(v8, v8_field(v8, object, v8->is.script.source),
-                                 smi_or_zero(v8, object, name + NAME_TO_ID));
+    script->source = v8_text_hold(v8, v8_field(v8, object, v8->is.script.source));
+    /* A later Worker may get the same addresses, and numbers its scripts from the start again. */
+    script->identity = mix(mix(mix(script->source.address, script->source.length), (uint32_t)tid),
+                           smi_or_zero(v8, object, name + NAME_TO_ID));
     if (v8->host->wants & PPS_WANT_SOURCE)
-        script->map_url = v8_text_hold(v8, v8_field(v8, object, flags + FLAGS_TO_MAP_URL), PPS_FOR_SNAPSHOT);
+        script->map_url = v8_text_hold(v8, v8_field(v8, object, flags + FLAGS_TO_MAP_URL));
     return script;
 }
 
-struct v8_script *v8_script(struct v8 *v8, struct v8_object object)
+struct v8_script *v8_script(const struct v8 *v8, struct v8_object object, int32_t tid)
 {
     void **cell = v8->host->cell(v8->host, PPS_FOR_SNAPSHOT, &scripts, object.address);
     if (!*cell)
-        *cell = read_script(v8, object);
+        *cell = read_script(v8, object, tid);
     return *cell;
 }
 
@@ -103,12 +76,33 @@ void v8_defer_position(struct v8 *v8, struct pps_frame *frame, struct v8_script 
     v8->positions = position;
 }
 
+/* A large source is scanned once however many samples are taken. */
+static struct v8_line_index *line_index(struct pps_host *host, const struct v8_script *script)
+{
+    if (script->source.copy)
+        return v8_line_index_new(host, PPS_FOR_SNAPSHOT, script->source.length);
+    struct kept {
+        uint32_t length;
+        struct v8_line_index *index;
+    };
+    void **cell = host->cell(host, PPS_FOR_TARGET, &line_indexes, script->identity);
+    struct kept *kept = *cell;
+    if (!kept || kept->length != script->source.length) {
+        *cell = kept = host->allocate(host, PPS_FOR_TARGET, sizeof *kept);
+        kept->length = script->source.length;
+        kept->index = v8_line_index_new(host, PPS_FOR_TARGET, kept->length);
+    }
+    return kept->index;
+}
+
 static void finish_position(struct pps_host *host, const struct v8_position *position)
 {
     struct v8_script *script = position->script;
     struct pps_frame *frame = position->frame;
     struct v8_location location;
-    if (!v8_locate(host, &script->source->text, script->source->lines, position->offset, &location)) {
+    if (!script->lines)
+        script->lines = line_index(host, script);
+    if (!v8_locate(host, &script->source, script->lines, position->offset, &location)) {
         host->warn(host, "v8-source", "the source of %s cannot be read, so lines are missing",
                    script->name);
         return;
@@ -123,7 +117,7 @@ static void finish_position(struct pps_host *host, const struct v8_position *pos
     if (!(host->wants & PPS_WANT_SOURCE))
         return;
 
-    frame->source_line = v8_line_text(host, &script->source->text, position->offset, location.column);
+    frame->source_line = v8_line_text(host, &script->source, position->offset, location.column);
     if (!script->map_sought)
         script->map = v8_load_source_map(host, script->name, &script->map_url);
     script->map_sought = true;

@@ -4,26 +4,20 @@
 
 #include "v8/lines.h"
 
-struct v8_source {
-    /* No other text has all three, wherever the collector moves them. */
-    uint64_t string;
-    uint32_t length, script_id;
-
-    struct v8_text text;
-    struct v8_line_index *lines;
-};
-
 struct v8_script {
     const char *name;
     bool is_eval;
     struct v8_location origin; /* where the embedder says that the text starts; may be negative */
-    const struct v8_source *source;
+    struct v8_text source;
+    uint64_t identity; /* of a source that cannot move, across snapshots */
+    struct v8_line_index *lines;
     struct v8_text map_url;
     struct v8_source_map *map;
     bool map_sought;
 };
 
-struct v8_script *v8_script(struct v8 *v8, struct v8_object object);
+/* tid is of the thread that runs it. */
+struct v8_script *v8_script(const struct v8 *v8, struct v8_object object, int32_t tid);
 
 /* Has v8_finish_positions() give the frame its line and column. */
 void v8_defer_position(struct v8 *v8, struct pps_frame *frame, struct v8_script *script,

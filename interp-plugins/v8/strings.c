@@ -166,14 +166,13 @@ bool v8_string_equals(const struct v8 *v8, struct v8_object string, const char *
     return found && strcmp(found, ascii) == 0;
 }
 
-struct v8_text v8_text_hold(const struct v8 *v8, struct v8_object string,
-                            enum pps_lifetime lifetime)
+struct v8_text v8_text_hold(const struct v8 *v8, struct v8_object string)
 {
     struct flat_string flat;
     if (!flatten(v8, string, &flat))
         return (struct v8_text){0};
     if (flat.movable) {
-        uint8_t *copy = v8->host->allocate(v8->host, lifetime,
+        uint8_t *copy = v8->host->allocate(v8->host, PPS_FOR_SNAPSHOT,
                                            (size_t)flat.text.length * flat.text.width + 1);
         if (!v8_text_read(v8->host, &flat.text, 0, flat.text.length, copy))
             return (struct v8_text){0};

@@ -21,8 +21,7 @@ bool v8_string_equals(const struct v8 *v8, struct v8_object string, const char *
 /* UTF-8 of bounded length that lives PPS_FOR_SNAPSHOT; NULL unless it is a readable string. */
 const char *v8_string(const struct v8 *v8, struct v8_object string);
 
-struct v8_text v8_text_hold(const struct v8 *v8, struct v8_object string,
-                            enum pps_lifetime lifetime);
+struct v8_text v8_text_hold(const struct v8 *v8, struct v8_object string);
 /* The units as they are stored, text->width bytes each. */
 bool v8_text_read(struct pps_host *host, const struct v8_text *text, uint32_t first, uint32_t count,
                   void *buffer);

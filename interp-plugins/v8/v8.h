@@ -4,7 +4,7 @@
 
 #include "v8/layout.h"
 
-enum { V8_WORD = 8, V8_EVENT_LOOP_FUNCTIONS = 2, V8_KEPT_SOURCES = 509 };
+enum { V8_WORD = 8, V8_EVENT_LOOP_FUNCTIONS = 2 };
 
 struct v8 {
     struct pps_host *host;
@@ -20,9 +20,6 @@ struct v8 {
 
     struct v8_builtins *builtins;  /* NULL until they are needed and found */
     struct v8_position *positions; /* left by walk() for finish() */
-
-    struct v8_source *kept_sources[V8_KEPT_SOURCES]; /* by hash, from one sample to the next */
-    size_t kept_source_bytes;
 };
 
 #endif

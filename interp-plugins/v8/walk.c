@@ -97,7 +97,7 @@ static void report_call(struct walk *walk, struct pps_stack *segment, const stru
     } else if (script.address) {
         if (calls->approximate)
             frame->flags |= PPS_FRAME_APPROXIMATE;
-        describe_in_script(v8, call, v8_script(v8, script), frame);
+        describe_in_script(v8, call, v8_script(v8, script, walk->thread->tid), frame);
         walk->in_program = true;
     } else {
         describe_builtin(v8, call, frame);

@@ -3,6 +3,7 @@
 pause grow with a deep stack and with a one-line bundle of 10 MB."""
 
 import argparse
+import ctypes
 import json
 import os
 import statistics
@@ -19,6 +20,7 @@ from harness.tool import PROGRAM  # noqa: E402
 from v8.nodes import SCRIPTS, SYSTEM_NODE  # noqa: E402
 
 RUNS = 31
+PR_SET_CHILD_SUBREAPER = 36
 SAY = f"require({json.dumps(str(SCRIPTS / 'report.js'))}).say({{}})"
 SPIN = f"(function spin() {{ {SAY}; for (;;); }})()"
 PROGRAMS = {
@@ -28,7 +30,12 @@ PROGRAMS = {
 }
 
 
+def children():
+    return set(map(int, Path("/proc/thread-self/children").read_text().split()))
+
+
 def measure_once(pid):
+    before = children()
     started = time.perf_counter()
     tool = subprocess.Popen([PROGRAM, "--json", str(pid)], stdout=subprocess.PIPE)
     with tool.stdout:
@@ -37,7 +44,9 @@ def measure_once(pid):
     elapsed = time.perf_counter() - started
     tool.returncode = os.waitstatus_to_exitcode(status)
     assert tool.returncode == 0
-    return elapsed * 1000, (usage.ru_utime + usage.ru_stime) * 1000, json.loads(output)["pause_us"]
+    usages = [usage, *(os.wait4(orphan, 0)[2] for orphan in children() - before)]
+    cpu = sum(each.ru_utime + each.ru_stime for each in usages)
+    return elapsed * 1000, cpu * 1000, json.loads(output)["pause_us"]
 
 
 def measure(command, directory):
@@ -54,6 +63,8 @@ def measure(command, directory):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("nodes", nargs="*", default=[SYSTEM_NODE], metavar="NODE")
+    # The tool does not wait for its worker, which would take its CPU time to init.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryDirectory() as directory:
         _, baseline, _ = measure(["sh", "-c", "echo {}; exec sleep 3600"], directory)
         print(f"sleep: {baseline:.1f} ms of CPU")

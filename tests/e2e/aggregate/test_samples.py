@@ -9,6 +9,7 @@ from aggregate.scenes import (HERE, INTERPRETERS, checked, enter, frame, made_up
                               phases_program, saved, start_phases, start_pool, with_function)
 from harness.compiler import build
 from harness.tool import run, thread_of
+from v8.nodes import SCRIPTS, builds
 
 
 def test_each_thread_is_stuck_or_moving_and_on_or_off_cpu(start):
@@ -124,6 +125,18 @@ def test_code_that_is_freed_or_moved_does_not_leave_its_name_behind(start, langu
             for stack in thread_of(result, target.pid)["stacks"] for each in stack["frames"]
             if "gen_" in each.get("function", "")}
     assert seen == {(f"gen_{n}", f"gen_{n}.{language}", n + 1) for n in range(1, 5)}
+
+
+@pytest.mark.parametrize("padding", [0, 200_000])
+@pytest.mark.parametrize("node", builds(also=["official-26"]))
+def test_a_worker_does_not_get_the_lines_of_the_one_before(start, node, padding):
+    target = start(node, SCRIPTS / "successive_workers.js", padding)
+    target.report()
+    (result,) = checked("-n", 300, target.pid, status=None)
+    seen = {(each["function"], each["line"]) for thread in result["threads"]
+            for stack in thread["stacks"] for each in stack["frames"]
+            if each.get("function", "").startswith("at_line_") and "line" in each}
+    assert seen == {("at_line_11", 11), ("at_line_22", 22)}
 
 
 def test_memory_stays_flat(start):

@@ -1,0 +1,34 @@
+"""While it throws, V8 moves the catcher to its handler before it drops the frames within."""
+
+import subprocess
+
+import pytest
+
+from harness.target import wait_until
+from harness.tool import PATIENCE, snapshot
+from v8.nodes import SCRIPTS, builds, script_frames
+
+UNWINDER = "_ZN2v88internal7Isolate20UnwindAndFindHandlerEv"
+
+
+def catcher_at(target, *steps, status):
+    """Job-stops it where gdb gets to from the start of V8's unwinder."""
+    commands = [f"break *{UNWINDER}", "continue", *steps, "queue-signal SIGSTOP", "detach"]
+    subprocess.run(["gdb", "-nx", "-batch", "--readnever", "-iex", "set auto-load off",
+                    "-iex", "set debuginfod enabled off", "-p", str(target.pid),
+                    *(word for command in commands for word in ("-ex", command))],
+                   check=True, capture_output=True, timeout=PATIENCE)
+    wait_until(lambda: target.state() == "T", "it has stopped")
+    thrower, catcher, *_ = script_frames(snapshot(target.pid, status=status)["threads"][0])
+    assert (thrower["function"], catcher["function"]) == ("thrower", "catcher")
+    return catcher
+
+
+@pytest.mark.parametrize("node", builds("official", also=["other-19", "other-21", "other-23", "other-25"])[1:])
+def test_a_catcher_that_has_been_moved_is_approximate(start, node):
+    early, late = (start(node, "--jitless", SCRIPTS / "throwing.js") for _ in range(2))
+    early.report()
+    catcher = catcher_at(early, status=0)
+    assert (catcher["line"], catcher["column"], catcher.get("approximate")) == (7, 5, None)
+    late.report()
+    assert catcher_at(late, "finish", status=1)["approximate"]
