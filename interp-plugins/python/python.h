@@ -49,11 +49,11 @@ struct python {
     struct py_evaluator evaluator;
     bool is_newer;           /* than any release with a layout */
     bool has_narrow_unicode; /* a 2.7 with 16-bit characters */
+    size_t last_depth;       /* of the stack that was read last, as a guess at the next */
 
     /* Of the current snapshot. */
     struct py_interpreter *interpreters;
     struct py_thread *threads;
-    size_t last_depth; /* of the stack that was read last */
 };
 
 static inline bool py_range_holds(struct py_range range, uint64_t address)

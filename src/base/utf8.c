@@ -105,7 +105,8 @@ size_t utf8_print(FILE *stream, const char *text)
             characters++;
         uint32_t code_point = 0;
         size_t length = 0;
-        while (*text && (length = utf8_decode(text, &code_point)) && utf8_is_printable(code_point)) {
+        while (*text && (length = utf8_decode(text, &code_point)) &&
+               utf8_is_printable(code_point)) {
             text += length;
             characters++;
         }

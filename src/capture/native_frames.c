@@ -47,7 +47,8 @@ void native_frames_prepare(struct capture *capture)
     watchdog_signs()->reading_debug_files = true;
     ARRAY_EACH (batch, &batches) {
         debug_file_add_symbols(modules, (*batch)->module, true);
-        symbols_resolve(module_file((*batch)->module), (*batch)->queries.items, (*batch)->queries.count);
+        symbols_resolve(module_file((*batch)->module), (*batch)->queries.items,
+                        (*batch)->queries.count);
     }
     watchdog_signs()->reading_debug_files = false;
 }

@@ -8,8 +8,8 @@
 bool binary_header_read(struct arena *arena, struct module *module,
                         const unsigned char page[CACHE_PAGE_SIZE]);
 
-/* Sets module->found_file, or module->problem, or both. page, its first, is NULL when the target has
- * lost it, and is not needed for a module with a build-id. */
+/* Sets module->found_file, or module->problem, or both. page, its first, is NULL when the target
+ * has lost it, and is not needed for a module with a build-id. */
 void binary_file_find(struct modules *modules, struct module *module, const unsigned char *page);
 
 #endif

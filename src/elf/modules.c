@@ -106,7 +106,7 @@ static struct module *load_module(struct modules *modules, const struct mapping 
     if (!target_read(modules->target, start->range.start, page, sizeof page)) {
         binary_file_find(modules, module, NULL);
         const bool laid_out = module->found_file ? lay_out(modules->target, module)
-                                           : lay_out_blindly(modules->target, module);
+                                                 : lay_out_blindly(modules->target, module);
         return laid_out ? module : NULL;
     }
     module->header_hash = hash_header(page);

@@ -22,7 +22,7 @@ struct module {
     uint64_t bias;            /* an address in the target less the same in the file */
     struct module *enclosing; /* the one that has it in a gap between its segments, or NULL */
     const char *build_id;
-    uint64_t header_hash;         /* of what was in memory at its start */
+    uint64_t header_hash; /* of what was in memory at its start */
     bool name_is_confirmed;
     struct target_remark problem; /* message is NULL for none */
 

@@ -22,12 +22,13 @@ static size_t print_name(const struct pen *pen, const struct frame *frame)
         width += pen_text(pen, INK_FAINT, frame->module) + pen_text(pen, INK_FAINT, "`");
     const bool has_offset = frame->flags & FRAME_HAS_OFFSET;
     if (!frame->function)
-        return width +
-               (!frame_has_address(frame)
-                    ? pen_text(pen, INK_DOUBT, "??")
-                    : pen_number(pen, ink, "0x", has_offset ? frame->offset : frame->pc, PEN_HEXADECIMAL));
+        return width + (!frame_has_address(frame)
+                            ? pen_text(pen, INK_DOUBT, "??")
+                            : pen_number(pen, ink, "0x", has_offset ? frame->offset : frame->pc,
+                                         PEN_HEXADECIMAL));
     width += pen_text(pen, ink, frame->function);
-    return width + (has_offset ? pen_number(pen, INK_FAINT, "+0x", frame->offset, PEN_HEXADECIMAL) : 0);
+    return width +
+           (has_offset ? pen_number(pen, INK_FAINT, "+0x", frame->offset, PEN_HEXADECIMAL) : 0);
 }
 
 static void print_place(const struct pen *pen, const struct source_place *place, bool with_column)

@@ -76,7 +76,9 @@ bool live_begin_roll_call(struct live *live, enum insistence insistence);
 bool live_add_thread(struct target *target);
 void live_end_roll_call(struct live *live);
 /* Adds those that have started since the survey, and returns whether there were any. */
-bool live_find_new_threads(struct live *live);
+bool live_find_new_threads(struct live *live, enum insistence insistence);
+/* A far cheaper way to see that there are none. */
+bool live_count_is_unchanged(struct live *live);
 
 /* live_threads.c: reads what procfs shows of a thread, and nothing else. True if it is blocked. */
 bool live_observe(const struct live *live, struct live_thread *watched);

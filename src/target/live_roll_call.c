@@ -108,24 +108,24 @@ static bool cannot_end_unnoticed(struct target_thread *thread)
                              (live_is_verified(thread) && !thread->restless));
 }
 
-/* Far cheaper than a list, but as sure only if no thread has ended in the meantime. */
-static bool count_is_unchanged(const struct live *live)
+/* It is as sure as a list only if no thread has ended in the meantime, so a later attempt, which
+ * may be due to that, does not rely on it. */
+bool live_count_is_unchanged(struct live *live)
 {
     enum { OWN_LINKS = 2 };
-    ARRAY_EACH (thread, &live->target.threads) {
-        if (!cannot_end_unnoticed(*thread))
-            return false;
-    }
+    bool is_reliable = live->insistence == LEAVE_SLEEPERS;
+    ARRAY_EACH (thread, &live->target.threads)
+        is_reliable &= cannot_end_unnoticed(*thread);
     struct stat status;
-    return fstatat(live->process, "task", &status, 0) == 0 &&
-           status.st_nlink == OWN_LINKS + live->target.threads.count;
+    live->only_counted_threads = is_reliable && fstatat(live->process, "task", &status, 0) == 0 &&
+                                 status.st_nlink == OWN_LINKS + live->target.threads.count;
+    return live->only_counted_threads;
 }
 
-bool live_find_new_threads(struct live *live)
+bool live_find_new_threads(struct live *live, enum insistence insistence)
 {
     const size_t known = live->target.threads.count;
-    live->only_counted_threads = live->insistence == LEAVE_SLEEPERS && count_is_unchanged(live);
-    if (!live->only_counted_threads && live_begin_roll_call(live, STOP_SLEEPERS)) {
+    if (live_begin_roll_call(live, insistence)) {
         while (live_add_thread(&live->target))
             continue;
     }

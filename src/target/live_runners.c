@@ -53,5 +53,6 @@ void live_watch_runners(struct live *live)
         struct live_thread *watched = live_thread_of(*thread);
         if (watched->was_running && live_habit(live, (*thread)->tid)->transfers_pieces)
             live_leave_alone(live, watched, REASON_DELICATE);
+        watched->was_running = false;
     }
 }

@@ -57,7 +57,8 @@ void *page_cache_make_room(struct page_cache *cache)
 void page_cache_adopt(struct page_cache *cache, const uint64_t *pages, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        cache->slots[i] = (struct cache_slot){.address = pages[i], .present = true, .unasked = true};
+        cache->slots[i] =
+            (struct cache_slot){.address = pages[i], .present = true, .unasked = true};
     cache->slots_in_use = count;
     cache->slots_allowed = MAX(cache->slots_allowed, MIN(count + FIRST_SLOTS, CACHE_MOST_SLOTS));
 }
@@ -97,7 +98,8 @@ static const unsigned char *page_at(struct page_cache *cache, uint64_t address)
     struct cache_hint *hint = page_cache_hint(cache, address);
     const uint8_t stamp = (uint8_t)(page_cache_hash(address) + cache->epoch);
     if (hint->slot >= cache->slots_in_use || cache->slots[hint->slot].address != address)
-        *hint = (struct cache_hint){(uint8_t)find_slot(cache, address, hint->stamp == stamp), stamp};
+        *hint =
+            (struct cache_hint){(uint8_t)find_slot(cache, address, hint->stamp == stamp), stamp};
     cache->slots[hint->slot].unasked = false;
     return cache->slots[hint->slot].present ? cache->pages + hint->slot * CACHE_PAGE_SIZE : NULL;
 }

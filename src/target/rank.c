@@ -5,8 +5,8 @@
 enum { DECIMAL = 10 };
 
 /* Slurm's comes last: under mpirun within an allocation it numbers the nodes. */
-static const char *const variables[] = {
-    "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                        "SLURM_PROCID"};
 
 bool rank_find(struct target *target, int *rank)
 {

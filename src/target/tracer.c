@@ -15,7 +15,7 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-enum { EVENT_SHIFT = 8, SIGNAL_MASK = 0xff, MOST_RESCANS = 16 };
+enum { EVENT_SHIFT = 8, SIGNAL_MASK = 0xff, MOST_RESCANS = 16, MOST_EARLY_RESCANS = 3 };
 
 /* How long the stopped threads wait for one that is in uninterruptible sleep, or lacks a CPU. */
 #define PATIENCE_WITH_SLEEPER (20 * MILLISECOND)
@@ -33,7 +33,8 @@ struct hold {
     nanoseconds first_stop;
 
     /* A thread reports its stop well before it has left its CPU, and asking for its registers would
-     * wait for that. So the last one to stop is asked after other work. */
+     * wait for that. So the last one to stop is asked after the prefetch, if it has never been seen
+     * in a call that might need repair. */
     struct live_thread *unread;
     int unread_status;
 };
@@ -122,6 +123,9 @@ static void poll_stop(struct hold *hold, struct live_thread *watched)
         watched->tracing = STOPPED;
         hold->unread = watched;
         hold->unread_status = event.si_status;
+        if (!hold->live->prefetch.count ||
+            live_habit(hold->live, watched->thread.tid)->seen_blocked)
+            read_last_stop(hold);
     }
 }
 
@@ -181,7 +185,10 @@ static void stop_threads(struct hold *hold)
         }
         await_stops(hold, first);
         first = live->target.threads.count;
-        if (scan + 1 == MOST_RESCANS || !live_find_new_threads(live))
+        if (scan + 1 == MOST_RESCANS || live_count_is_unchanged(live))
+            return;
+        read_last_stop(hold);
+        if (!live_find_new_threads(live, STOP_SLEEPERS))
             return;
     }
 }
@@ -198,10 +205,21 @@ static void release_threads(struct hold *hold)
     }
 }
 
+static bool any_is_restless(const struct live *live)
+{
+    bool any = false;
+    ARRAY_EACH (thread, &live->target.threads)
+        any |= (*thread)->restless;
+    return any;
+}
+
 static void do_job(struct hold *hold)
 {
     struct live *live = hold->live;
-    live_observe_restless(live);
+    if (any_is_restless(live)) {
+        read_last_stop(hold);
+        live_observe_restless(live);
+    }
     if (hold->first_stop)
         prefetch_run(&live->prefetch, live->target.cache, live->member);
     else
@@ -231,15 +249,27 @@ static void *trace(void *context)
     return NULL;
 }
 
+/* A thread may have started another after they were listed, and gone to sleep before it was
+ * observed. Where some are stopped, that is looked into afterwards. */
+static bool needs_stops(struct live *live)
+{
+    for (int scan = 0;; scan++) {
+        live_watch_runners(live);
+        ARRAY_EACH (thread, &live->target.threads) {
+            if ((*thread)->will_stop)
+                return true;
+        }
+        if (scan == MOST_EARLY_RESCANS || live_count_is_unchanged(live) ||
+            !live_find_new_threads(live, live->insistence))
+            return false;
+    }
+}
+
 bool live_hold(struct target *target, target_job *job, void *context, struct error *error)
 {
-    live_watch_runners(live_of(target));
-    bool any_to_stop = false;
-    ARRAY_EACH (thread, &target->threads)
-        any_to_stop |= (*thread)->will_stop;
     target->pause = 0;
     struct hold hold = {.live = live_of(target), .job = job, .context = context};
-    if (!any_to_stop) {
+    if (!needs_stops(hold.live)) {
         do_job(&hold);
         return true;
     }

@@ -13,7 +13,7 @@ const bool cpu_frames_end_in_record = true;
 
 /* Instructions, as strings of bytes. */
 static const char signal_return[] =
-    "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"; /* mov $15,%rax; syscall */
+    "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05";                    /* mov $15,%rax; syscall */
 static const char test_call_result[] = "\x0f\x05\x48\x85\xc0"; /* syscall; test %rax,%rax */
 static const char return_unless_zero[] = "\x74\x01\xc3";
 static const char endbr64[] = "\xf3\x0f\x1e\xfa";

@@ -82,7 +82,8 @@ static enum step_result step_or_search(struct unwinder *unwinder, const struct c
     /* The frame pointer may be that of the library's caller, which following it would skip. */
     if (result == STEP_DONE && caller->provenance == FOUND_BY_FRAME_POINTER)
         search_caller(unwinder, code, position, position->registers.value[PPS_REG_FP], caller);
-    if ((result != STEP_NEEDS_FRAME_POINTER && result != STEP_NO_RULE) || !module_file(code->module))
+    if ((result != STEP_NEEDS_FRAME_POINTER && result != STEP_NO_RULE) ||
+        !module_file(code->module))
         return result;
     if (search_caller(unwinder, code, position, UINT64_MAX, caller))
         return STEP_DONE;

@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 
 import pytest
 
-from aggregate.scenes import HERE, PYTHON, checked, names, start_phases, start_pool
+from aggregate.scenes import HERE, PYTHON, checked, start_phases, start_pool
 from harness.target import wait_until
 from harness.tool import PATIENCE, PROGRAM, environment, functions_of, run, snapshot
 
@@ -55,12 +56,13 @@ def test_the_rank_that_misses_a_barrier_is_singled_out(job):
     assert first.startswith("rare: 1 thread") and "load_input" in first
     assert f" in {job[CULPRIT]}/{job[CULPRIT]} (rank {CULPRIT})\n" in first
 
-    (result,) = checked("--group", "--frames", "script", *job, status=None)
-    rank_of = [process["rank"] for process in result["processes"]]
-    assert [(names(group)[-2], group.get("rare", False),
-             [rank_of[thread["process"]] for thread in group["threads"]])
-            for group in result["groups"] if group["frames"]] == [
-        ("load_input", True, [CULPRIT]), ("exchange", False, [0, 1, 3])]
+    kept = run("--json", *job, status=None).stdout.encode()
+    _, *groups = run("--group", "--frames", "script", "-", input=kept,
+                     status=None).stdout.split("\n\n")
+    assert [(group.startswith("rare: "), re.findall(r"\(rank (\d)\)", group),
+             re.findall(r"python +(\S+)", group)[-2])
+            for group in groups if "  python " in group] == [
+        (True, [str(CULPRIT)], "load_input"), (False, ["0", "1", "3"], "exchange")]
 
 
 def test_mpirun_tags_and_breaks_long_lines_and_they_are_put_together(start):

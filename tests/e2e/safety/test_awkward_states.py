@@ -66,6 +66,7 @@ def test_threads_come_and_go(start):
             in_doubt = "truncated" in thread or "torn" in thread.get("flags", ())
             assert "churn" in functions_of(thread) or in_doubt
     assert sum("warnings" not in process for process in result.snapshots) > 100
+    assert target.status()["TracerPid"] == "0" and target.state() == "S"
 
 
 def test_a_thread_that_has_yet_to_run_has_a_whole_stack(start):
@@ -77,7 +78,18 @@ def test_a_thread_that_has_yet_to_run_has_a_whole_stack(start):
     newborn = [thread for process in result.snapshots for thread in process["threads"]
                if thread["tid"] not in lasting and len(thread["frames"]) == 1]
     assert sum("truncated" not in thread for thread in newborn) > 0.9 * len(newborn) > 0
-    assert target.status()["TracerPid"] == "0" and target.state() == "S"
+
+
+def test_a_thread_that_starts_during_the_survey_is_not_taken_for_lost(start):
+    target = start("/usr/bin/python3", "-c", """import threading, time
+print("{}", flush=True)
+while True:
+    thread = threading.Thread(target=time.sleep, args=[0.002])
+    thread.start()
+    thread.join()""")
+    target.report()
+    assert not [text for _ in range(150)
+                if "stuck: " in (text := run(target.pid, status=None).stdout)]
 
 
 def test_exec_from_a_thread(start):
