@@ -49,8 +49,7 @@ char *file_read_all(struct arena *arena, int directory, const char *path, size_t
     AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return NULL;
-    /* Most of these files are far smaller than the buffer, and the arena gets only what is there.
-     */
+    /* Most of these files are far smaller than the buffer; the arena gets only what is there. */
     AUTO_FREE char *buffer = NULL;
     size_t capacity = 0;
     size_t used = 0;

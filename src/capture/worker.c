@@ -158,8 +158,7 @@ void worker_serve(struct capture_options options, struct mailbox *mailbox, int s
         watchdog_set(0);
         turn_pass(socket, -1);
     }
-    /* The kernel closes files only after it has freed our memory, and a reader may wait for that.
-     */
+    /* The kernel would free our memory first, while a reader waits for the end of the file. */
     close(STDERR_FILENO);
     _exit(EXIT_COMPLETE);
 }

@@ -9,6 +9,8 @@ from harness.tool import PATIENCE, snapshot
 from v8.nodes import SCRIPTS, builds, script_frames
 
 UNWINDER = "_ZN2v88internal7Isolate20UnwindAndFindHandlerEv"
+# One of each V8. The system's may be a shared build, which does not export the unwinder.
+_, *EXPORTING_NODES = builds("official", also=[f"other-{major}" for major in (19, 21, 23, 25)])
 
 
 def catcher_at(target, *steps, status):
@@ -24,7 +26,7 @@ def catcher_at(target, *steps, status):
     return catcher
 
 
-@pytest.mark.parametrize("node", builds("official", also=["other-19", "other-21", "other-23", "other-25"])[1:])
+@pytest.mark.parametrize("node", EXPORTING_NODES)
 def test_a_catcher_that_has_been_moved_is_approximate(start, node):
     early, late = (start(node, "--jitless", SCRIPTS / "throwing.js") for _ in range(2))
     early.report()
