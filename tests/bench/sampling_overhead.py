@@ -71,6 +71,8 @@ def measure(target, samplers, pairs):
 
 def main():
     pairs = int(sys.argv[1]) if sys.argv[1:] else 81
+    # A shell's background job ignores SIGINT, and the samplers would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     table("Target", "Sampler", "Less work (quartiles)", "Time stopped", "Stops a second")
     worst = 0
     for language, interpreter in INTERPRETERS.items():
