@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Follows memory through 100,000 samples of a steady program, and fails unless it stays flat.
+"""Follows memory through 100,000 samples of a steady program, and fails if samples add to it.
 
 Usage: tests/bench/sampling_memory.py [idle|py|pl|js]
 
@@ -17,8 +17,9 @@ from aggregate.scenes import HERE, INTERPRETERS, PYTHON  # noqa: E402
 from harness.target import Target  # noqa: E402
 
 MARKS = (1_000, 10_000, 50_000, 100_000)
-# Of the memory at the last mark to that at the second.
-WORST_RATIO = 1.1
+# A busy program is now and then caught at a new instruction, which is remembered. Anything that
+# was kept for every sample would take at least this many bytes.
+SMALLEST_ALLOCATION = 16
 
 
 def main():
@@ -40,10 +41,11 @@ def main():
                 (result,) = sampler.finish()
         finally:
             target.end()
-    ratio = sizes[-1] / sizes[1]
+    growth = (sizes[-1] - sizes[1]) * 1024 / (MARKS[-1] - MARKS[1])
     print(f"{sum(len(thread['stacks']) for thread in result['threads'])} distinct stacks; "
-          f"last against second: {ratio:.2f} (goal: under {WORST_RATIO})")
-    return ratio >= WORST_RATIO
+          f"{growth:.1f} bytes a sample after the first {MARKS[1]} "
+          f"(goal: under {SMALLEST_ALLOCATION})")
+    return growth >= SMALLEST_ALLOCATION
 
 
 if __name__ == "__main__":
