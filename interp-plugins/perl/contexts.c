@@ -79,7 +79,7 @@ struct reader {
     struct perl_stack *stack;
     bool after_regex; /* the last frame is code in a pattern */
     bool top_is_sub;  /* the last context was a real sub's */
-    bool top_is_eval;
+    bool top_is_eval; /* or a format, which has no depth to check either */
 };
 
 static void decode_sub(struct reader *reader, const struct context *context,
@@ -152,7 +152,7 @@ static void add_context(struct reader *reader, const struct context *context)
         .depth = frame[-1].depth,
     };
     reader->top_is_sub = false;
-    reader->top_is_eval = type == layout->context_type.eval;
+    reader->top_is_eval = type == layout->context_type.eval || type == layout->context_type.format;
     /* With a borrowed layout, even the contexts of loops have to make sense. */
     if (perl->untested && !perl_call_position(perl, frame->call_site, 0).file)
         reader->stack->damaged = true;
@@ -179,13 +179,34 @@ static void add_context(struct reader *reader, const struct context *context)
 }
 
 /* A sub's context is filled in before its depth is raised, and outlasts the lowering. */
-static void drop_unsettled_top(const struct reader *reader, bool may_be_entering_eval)
+static bool is_sub_unsettled(const struct reader *reader, const struct perl_frame *top)
+{
+    if (top->depth == 0 || code_depth(reader->perl, top->cv) < top->depth)
+        return true;
+    /* What an earlier call left behind may name a depth that is in use further out. */
+    for (const struct perl_frame *outer = top - 1; outer > reader->stack->frames; outer--) {
+        if (outer->kind == PERL_FRAME_SUB && outer->cv == top->cv)
+            return outer->depth >= top->depth;
+    }
+    return false;
+}
+
+/* C starts a JMPENV just after the eval that it puts around a call, and ends it just before. */
+static bool lacks_its_jmpenv(const struct perl_frame *top, uint64_t current_jmpenv)
+{
+    return top->kind == PERL_FRAME_EVAL_BLOCK && top->entry == PERL_ENTRY_TRAPPED &&
+           top->jmpenv == current_jmpenv;
+}
+
+static void drop_unsettled_top(const struct reader *reader, uint64_t current_jmpenv,
+                               bool may_be_pushing)
 {
     struct perl_stack *stack = reader->stack;
     const struct perl_frame *top = &stack->frames[stack->count - 1];
-    stack->unsettled = reader->top_is_sub
-                           ? top->depth == 0 || code_depth(reader->perl, top->cv) < top->depth
-                           : reader->top_is_eval && may_be_entering_eval;
+    stack->unsettled =
+        reader->top_is_sub
+            ? is_sub_unsettled(reader, top)
+            : reader->top_is_eval && (may_be_pushing || lacks_its_jmpenv(top, current_jmpenv));
     stack->count -= stack->unsettled;
 }
 
@@ -228,7 +249,7 @@ static void find_positions(const struct perl *perl, uint64_t interpreter, struct
 }
 
 void perl_stack_read(const struct perl *perl, const struct perl_interpreter *interpreter,
-                     bool may_be_entering_eval, struct perl_stack *stack)
+                     bool may_be_pushing, struct perl_stack *stack)
 {
     const uint32_t size = perl->layout.context.size;
     size_t total = 0;
@@ -260,6 +281,7 @@ void perl_stack_read(const struct perl *perl, const struct perl_interpreter *int
         if (info->inner)
             reader.top_is_sub = reader.top_is_eval = false;
     }
-    drop_unsettled_top(&reader, may_be_entering_eval);
+    drop_unsettled_top(&reader, perl_variable(perl, interpreter->address, PERL_TOP_ENV),
+                       may_be_pushing);
     find_positions(perl, interpreter->address, stack);
 }

@@ -39,9 +39,10 @@ struct perl_stack {
     bool unsettled; /* a call is half entered or half left */
 };
 
-/* Leaves out a last context that is half made. Nothing in an eval's shows that, so the caller says
- * whether the thread was caught where one is pushed. */
+/* Leaves out a last context that is half made. Perl counts a context before it fills it in, so it
+ * may look like whatever was there before. Little in an eval's shows that, so the caller says
+ * whether the thread was caught where a context is pushed. */
 void perl_stack_read(const struct perl *perl, const struct perl_interpreter *interpreter,
-                     bool may_be_entering_eval, struct perl_stack *stack);
+                     bool may_be_pushing, struct perl_stack *stack);
 
 #endif

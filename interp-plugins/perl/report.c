@@ -198,19 +198,42 @@ static bool may_be_entering_eval(const struct perl_thread *thread)
     return false;
 }
 
+static bool runs_pushing_op(const struct perl_thread *thread)
+{
+    const struct perl *perl = thread->perl;
+    static const char *const others[] = {"sort", "subst", "require", "catch"};
+    for (size_t type = 0; type < perl->op_count; type++) {
+        const char *name = perl->op_names[type];
+        const bool is_innermost = perl_frame_runs(thread, 0, perl->op_functions[type]);
+        /* A build without optimization does not inline the push. */
+        if (!is_innermost &&
+            !(perl_frame_runs(thread, 1, perl->op_functions[type]) && thread->native[0].is_perls))
+            continue;
+        if (strstr(name, "enter") == name)
+            return true;
+        for (size_t i = 0; is_innermost && i < sizeof others / sizeof *others; i++) {
+            if (strcmp(name, others[i]) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* False when the host will take the snapshot again. */
 static bool prepare(const struct perl_thread *thread, struct source *source)
 {
     const struct perl *perl = thread->perl;
     struct pps_host *host = perl->host;
     struct perl_stack *stack = &source->stack;
-    perl_stack_read(perl, source->interpreter, may_be_entering_eval(thread), stack);
+    const bool running = thread->host_thread->syscall == PPS_NO_SYSCALL;
+    const bool may_be_pushing =
+        may_be_entering_eval(thread) || (running && runs_pushing_op(thread));
+    perl_stack_read(perl, source->interpreter, may_be_pushing, stack);
     perl_place(thread, source->interpreter, stack);
 
     const bool whole = is_whole(perl, stack);
     const bool placed = stack->count == 1 || !thread->host_thread->complete ||
                         stack->frames[stack->count - 1].anchor != PERL_NO_FRAME;
-    const bool running = thread->host_thread->syscall == PPS_NO_SYSCALL;
     if ((stack->unsettled || !whole || !placed) && running && host->retry(host))
         return false;
     if (perl->untested && !whole) {

@@ -1,11 +1,9 @@
 """While it throws, V8 moves the catcher to its handler before it drops the frames within."""
 
-import subprocess
-
 import pytest
 
-from harness.target import wait_until
-from harness.tool import PATIENCE, snapshot
+from harness.stepping import stop_after
+from harness.tool import snapshot
 from v8.nodes import SCRIPTS, builds, script_frames
 
 UNWINDER = "_ZN2v88internal7Isolate20UnwindAndFindHandlerEv"
@@ -15,12 +13,7 @@ _, *EXPORTING_NODES = builds("official", also=[f"other-{major}" for major in (19
 
 def catcher_at(target, *steps, status):
     """Job-stops it where gdb gets to from the start of V8's unwinder."""
-    commands = [f"break *{UNWINDER}", "continue", *steps, "queue-signal SIGSTOP", "detach"]
-    subprocess.run(["gdb", "-nx", "-batch", "--readnever", "-iex", "set auto-load off",
-                    "-iex", "set debuginfod enabled off", "-p", str(target.pid),
-                    *(word for command in commands for word in ("-ex", command))],
-                   check=True, capture_output=True, timeout=PATIENCE)
-    wait_until(lambda: target.state() == "T", "it has stopped")
+    stop_after(target, f"break *{UNWINDER}", "continue", *steps)
     thrower, catcher, *_ = script_frames(snapshot(target.pid, status=status)["threads"][0])
     assert (thrower["function"], catcher["function"]) == ("thrower", "catcher")
     return catcher
