@@ -1,5 +1,6 @@
 #include "perl/report.h"
 
+#include "common/text.h"
 #include "perl/pad.h"
 #include "perl/place.h"
 #include "perl/values.h"
@@ -198,23 +199,23 @@ static bool may_be_entering_eval(const struct perl_thread *thread)
     return false;
 }
 
+static bool is_pushing_op(const char *name)
+{
+    return plugin_starts_with(name, "enter") || strcmp(name, "sort") == 0 ||
+           strcmp(name, "subst") == 0 || strcmp(name, "require") == 0 || strcmp(name, "catch") == 0;
+}
+
 static bool runs_pushing_op(const struct perl_thread *thread)
 {
     const struct perl *perl = thread->perl;
-    static const char *const others[] = {"sort", "subst", "require", "catch"};
     for (size_t type = 0; type < perl->op_count; type++) {
         const char *name = perl->op_names[type];
-        const bool is_innermost = perl_frame_runs(thread, 0, perl->op_functions[type]);
-        /* A build without optimization does not inline the push. */
-        if (!is_innermost &&
-            !(perl_frame_runs(thread, 1, perl->op_functions[type]) && thread->native[0].is_perls))
-            continue;
-        if (strstr(name, "enter") == name)
+        if (perl_frame_runs(thread, 0, perl->op_functions[type]) && is_pushing_op(name))
             return true;
-        for (size_t i = 0; is_innermost && i < sizeof others / sizeof *others; i++) {
-            if (strcmp(name, others[i]) == 0)
-                return true;
-        }
+        /* A build without optimization does not inline the push. */
+        if (perl_frame_runs(thread, 1, perl->op_functions[type]) && thread->native[0].is_perls &&
+            plugin_starts_with(name, "enter"))
+            return true;
     }
     return false;
 }
