@@ -7,6 +7,7 @@ import contextlib
 import ctypes
 import json
 import os
+import re
 import resource
 import select
 import signal
@@ -31,6 +32,12 @@ def kernel_writes_cores_here():
     pattern = Path("/proc/sys/kernel/core_pattern").read_text()
     allowed = resource.getrlimit(resource.RLIMIT_CORE)[1] == resource.RLIM_INFINITY
     return allowed and pattern.startswith("core") and "/" not in pattern
+
+
+def is_at_rest(tid, state):
+    """A thread in state D is mostly reading from a slow disk, and will go on. Not so in vfork()."""
+    return state == "S" or (state == "D" and
+                            re.search("clone|fork", Path(f"/proc/{tid}/wchan").read_text()))
 
 
 def allow_any_tracer():
@@ -87,7 +94,7 @@ class Target:
 
         def observe():
             statuses = [self.status(tid) for tid in tids or [self.pid]]
-            if all(status["State"][0] in "SD" for status in statuses):
+            if all(is_at_rest(status["Pid"], status["State"][0]) for status in statuses):
                 return [status["voluntary_ctxt_switches"] for status in statuses]
             return None
 

@@ -149,7 +149,7 @@ class GuestTarget:
         files = " ".join(f"/proc/{tid}/status" for tid in tids or [self.pid])
         look = f"$(grep -e ^State -e ^voluntary {files})"
         self.guest.shell(f'until before={look}; sleep 0.02; [ "$before" = "{look}" ] && '
-                         '! echo "$before" | grep -q running; do :; done')
+                         '! echo "$before" | grep -q -e running -e disk; do :; done')
 
     def operand(self, source):
         """The pid if "live"; else it ends in a core dump."""

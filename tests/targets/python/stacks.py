@@ -5,6 +5,7 @@ import ctypes
 import gc
 import sys
 import threading
+import weakref
 
 import stage
 from stage import hang, play
@@ -113,7 +114,6 @@ def collecting():
     class Cycle(object):
         pass
 
-    import weakref
     garbage = Cycle()
     garbage.itself = garbage
     watcher = weakref.ref(garbage, lambda _: hang())
