@@ -83,13 +83,19 @@ struct snapshot origin_outline(const struct origin *origin)
                              .command = *origin->command};
 }
 
+static bool are_same_parties(const party_array *a, const party_array *b)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = a->items[i].pid == b->items[i].pid && a->items[i].tid == b->items[i].tid;
+    return same;
+}
+
 static bool is_same_wait(const struct wait *a, const struct wait *b)
 {
     return same_text(a->object, b->object) && a->address == b->address && a->stuck == b->stuck &&
-           a->on.count == b->on.count && a->descriptors.count == b->descriptors.count &&
-           (!a->descriptors.count || a->descriptors.items->fd == b->descriptors.items->fd) &&
-           (!a->on.count ||
-            memcmp(a->on.items, b->on.items, a->on.count * sizeof *a->on.items) == 0);
+           are_same_parties(&a->on, &b->on) && a->descriptors.count == b->descriptors.count &&
+           (!a->descriptors.count || a->descriptors.items->fd == b->descriptors.items->fd);
 }
 
 /* Keeps what holds for one more thread. Addresses and descriptors mean nothing to other processes.

@@ -63,7 +63,7 @@ static struct wait *convert_wait(struct assembly *assembly, const struct pps_wai
     };
     if (given->owner_state == PPS_OWNER_THREAD && given->owner)
         *ARRAY_ADD(assembly->arena, &wait->on) =
-            (struct party){assembly->snapshot->pid, given->owner->tid};
+            (struct party){.pid = assembly->snapshot->pid, .tid = given->owner->tid};
     return wait;
 }
 

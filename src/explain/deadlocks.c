@@ -52,7 +52,9 @@ static void add_member(struct analysis *analysis, struct member member)
 static void add_thread(struct analysis *analysis, struct snapshot *snapshot,
                        const struct thread *thread)
 {
-    struct member member = {{snapshot->pid, thread->tid}, snapshot, thread->wait, false, 0};
+    struct member member = {.party = {snapshot->pid, thread->tid, thread->name},
+                            .snapshot = snapshot,
+                            .wait = thread->wait};
     ARRAY_EACH (flag, &thread->flags)
         member.is_torn |= same_text(*flag, THREAD_FLAG_TORN);
     if (!same_text(thread->state, procfs_state_name('Z')))
@@ -65,7 +67,20 @@ static void add_process(struct analysis *analysis, struct snapshot *snapshot)
         add_thread(analysis, snapshot, thread);
     ARRAY_EACH (thread, &snapshot->unselected)
         add_thread(analysis, snapshot, thread);
-    add_member(analysis, (struct member){.party = {snapshot->pid, 0}, .snapshot = snapshot});
+    add_member(analysis, (struct member){.party.pid = snapshot->pid, .snapshot = snapshot});
+}
+
+static void name_parties(struct analysis *analysis)
+{
+    ARRAY_EACH (member, &analysis->members) {
+        if (!member->wait)
+            continue;
+        ARRAY_EACH (party, &member->wait->on) {
+            size_t index;
+            if (find_member(analysis, *party, &index))
+                party->name = analysis->members.items[index].party.name;
+        }
+    }
 }
 
 static void add_edge(struct analysis *analysis, size_t from, struct party to, bool is_weak)
@@ -91,7 +106,7 @@ static bool needs_nobody(const struct member *member)
 static void connect_thread(struct analysis *analysis, size_t index)
 {
     const struct member *member = &analysis->members.items[index];
-    const struct party own_process = {member->party.pid, 0};
+    const struct party own_process = {.pid = member->party.pid};
     size_t process;
     size_t first;
     if (find_member(analysis, own_process, &process) &&
@@ -244,6 +259,7 @@ void deadlocks_find(struct snapshot *const *snapshots, size_t count, struct aren
     struct analysis analysis = {.arena = arena, .scratch = &scratch};
     for (size_t i = 0; i < count; i++)
         add_process(&analysis, snapshots[i]);
+    name_parties(&analysis);
     const struct verdict verdict = judge(&analysis, count && !snapshots[0]->from_core);
 
     if (analysis.members.count && verdict.cycles.count) {
@@ -257,6 +273,6 @@ void deadlocks_find(struct snapshot *const *snapshots, size_t count, struct aren
     }
     for (size_t i = 0, unused; i < count; i++) {
         ARRAY_EACH (peer, &snapshots[i]->peers)
-            peer->inspected = find_member(&analysis, (struct party){peer->pid, 0}, &unused);
+            peer->inspected = find_member(&analysis, (struct party){.pid = peer->pid}, &unused);
     }
 }

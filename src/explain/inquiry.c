@@ -20,7 +20,7 @@ void inquiry_add_party(struct inquiry *inquiry, pid_t pid, pid_t tid)
         if (party->pid == pid && party->tid == tid)
             return;
     }
-    *ARRAY_ADD(inquiry->arena, parties) = (struct party){pid, tid};
+    *ARRAY_ADD(inquiry->arena, parties) = (struct party){.pid = pid, .tid = tid};
 }
 
 void inquiry_set_object(struct inquiry *inquiry, const char *kind, const char *format, ...)

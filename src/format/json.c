@@ -109,6 +109,7 @@ static void write_party(struct json_writer *json, const struct party *party)
 {
     json_number(json, "pid", party->pid);
     json_number_if_set(json, "tid", party->tid);
+    json_text(json, "name", party->name);
 }
 
 static void write_descriptor(struct json_writer *json, const struct descriptor *descriptor)

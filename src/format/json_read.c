@@ -114,7 +114,8 @@ static struct counted_stack read_counted_stack(struct json_fields *in, const jso
 
 static struct party read_party(struct json_fields *in, const json_t *object)
 {
-    return (struct party){required_int(in, object, "pid"), read_int(in, object, "tid")};
+    return (struct party){required_int(in, object, "pid"), read_int(in, object, "tid"),
+                          field_text(in, object, "name")};
 }
 
 static struct descriptor read_descriptor(struct json_fields *in, const json_t *object)

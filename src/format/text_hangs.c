@@ -142,7 +142,7 @@ static void print_holdup(const struct pen *pen, const struct snapshot *snapshot,
 {
     const struct wait *wait = holdup->wait;
     const size_t count = holdup->tids.count;
-    const struct party first = {snapshot->pid, holdup->tids.items[0]};
+    const struct party first = {.pid = snapshot->pid, .tid = holdup->tids.items[0]};
     if (!wait->timed && (wait->owner_state || wait->stuck))
         pen_text(pen, INK_ALARM, wait_is_in_doubt(wait) ? "probably stuck: " : "stuck: ");
     else

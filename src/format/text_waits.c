@@ -29,12 +29,13 @@ void text_print_party(const struct pen *pen, const struct snapshot *snapshot, st
 {
     if (party.pid == snapshot->pid) {
         const struct thread *thread = find_thread(snapshot, party);
+        const char *name = thread ? thread->name : party.name;
         if (party.tid)
             pen_format(pen, INK_PLAIN, "thread %d", party.tid);
         else
             pen_text(pen, INK_PLAIN, "this process");
-        if (thread && thread->name)
-            pen_format(pen, INK_PLAIN, " \"%s\"", thread->name);
+        if (name)
+            pen_format(pen, INK_PLAIN, " \"%s\"", name);
         return;
     }
     const struct peer *peer = find_peer(snapshot, party.pid);
@@ -216,7 +217,8 @@ void text_print_activity(const struct pen *pen, const struct snapshot *snapshot,
     }
     if (wait && wait->object) {
         pen_format(pen, INK_PLAIN, "%swaits for ", lead);
-        text_print_awaited(pen, snapshot, (struct party){snapshot->pid, thread->tid}, wait);
+        const struct party waiter = {.pid = snapshot->pid, .tid = thread->tid};
+        text_print_awaited(pen, snapshot, waiter, wait);
         lead = ", ";
     }
     if (wait && wait->timeout_ms)

@@ -16,6 +16,11 @@ static struct descriptor copy_descriptor(struct arena *arena, const struct descr
     };
 }
 
+static struct party copy_party(struct arena *arena, const struct party *party)
+{
+    return (struct party){party->pid, party->tid, arena_string(arena, party->name)};
+}
+
 struct wait *wait_copy(struct arena *arena, const struct wait *wait)
 {
     if (!wait)
@@ -40,7 +45,7 @@ struct wait *wait_copy(struct arena *arena, const struct wait *wait)
     ARRAY_EACH (descriptor, &wait->descriptors)
         *ARRAY_ADD(arena, &copy->descriptors) = copy_descriptor(arena, descriptor);
     ARRAY_EACH (party, &wait->on)
-        *ARRAY_ADD(arena, &copy->on) = *party;
+        *ARRAY_ADD(arena, &copy->on) = copy_party(arena, party);
     return copy;
 }
 
@@ -67,7 +72,7 @@ static deadlock copy_deadlock(struct arena *arena, const deadlock *cycle)
     deadlock copy = {0};
     ARRAY_EACH (link, cycle)
         *ARRAY_ADD(arena, &copy) =
-            (struct deadlock_link){link->party, wait_copy(arena, link->wait)};
+            (struct deadlock_link){copy_party(arena, &link->party), wait_copy(arena, link->wait)};
     return copy;
 }
 

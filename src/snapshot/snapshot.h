@@ -72,7 +72,8 @@ typedef ARRAY(struct counted_stack) counted_stack_array;
 
 struct party {
     pid_t pid;
-    pid_t tid; /* 0 for whichever of its threads */
+    pid_t tid;        /* 0 for whichever of its threads */
+    const char *name; /* of the thread, which a selection or a group may leave behind */
 };
 typedef ARRAY(struct party) party_array;
 

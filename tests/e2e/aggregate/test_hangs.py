@@ -1,5 +1,7 @@
 """--tree, waits and deadlocks, together with groups, samples and saved snapshots."""
 
+import re
+
 import pytest
 
 from aggregate.sampler import Sampler
@@ -69,3 +71,23 @@ def test_an_interrupted_run_still_finds_the_deadlock(deadlocked):
         (result,) = sampler.finish()
     assert len(result["deadlocks"]) == 1
     assert "waits for" in run("-", input=saved(result)).stdout
+
+
+def deadlock_lines(*arguments, **options):
+    (paragraph,) = [each for each in run(*arguments, **options).stdout.split("\n\n")
+                    if each.startswith("deadlock: ")]
+    return paragraph
+
+
+@pytest.mark.parametrize("options", [["-g"], ["--thread", "left"], ["-g", "-n", 3]])
+def test_a_deadlock_names_its_threads_whichever_are_shown(deadlocked, options):
+    in_full = deadlock_lines(deadlocked.pid)
+    assert (in_full.count('"left"'), in_full.count('"right"')) == (2, 2)
+    assert deadlock_lines(*options, deadlocked.pid) == in_full
+    kept = run("--json", *options, deadlocked.pid).stdout.encode()
+    assert deadlock_lines("-", input=kept) == in_full
+
+
+def test_a_group_names_the_owner_of_its_lock(deadlocked):
+    assert re.search(r'^1 thread "left": .* held by thread \d+ "right"',
+                     run("-g", deadlocked.pid).stdout, re.MULTILINE)

@@ -18,8 +18,8 @@ static int set_up(void **state)
     struct arena *arena = &pair->arena;
     pair->parent = (struct snapshot){.pid = PARENT, .from_core = true};
     pair->child = (struct snapshot){.pid = CHILD, .from_core = true};
-    *ARRAY_ADD(arena, &pair->for_child.on) = (struct party){CHILD, 0};
-    *ARRAY_ADD(arena, &pair->for_parent.on) = (struct party){PARENT, 0};
+    *ARRAY_ADD(arena, &pair->for_child.on) = (struct party){.pid = CHILD};
+    *ARRAY_ADD(arena, &pair->for_parent.on) = (struct party){.pid = PARENT};
     *ARRAY_ADD(arena, &pair->parent.threads) =
         (struct thread){.tid = PARENT, .wait = &pair->for_child};
     *ARRAY_ADD(arena, &pair->child.threads) =
@@ -64,7 +64,7 @@ TEST(a_timeout_ends_it)
 TEST(a_process_that_was_not_seen_may_end_it)
 {
     struct pair *pair = *state;
-    *ARRAY_ADD(&pair->arena, &pair->for_parent.on) = (struct party){STRANGER, 0};
+    *ARRAY_ADD(&pair->arena, &pair->for_parent.on) = (struct party){.pid = STRANGER};
     assert_int_equal(count_deadlocks(pair), 0);
 }
 
@@ -95,7 +95,7 @@ TEST(doubt_beside_the_cycle_makes_it_probable)
     struct pair *pair = *state;
     struct wait *guessed = ARENA_NEW(&pair->arena, struct wait);
     guessed->inferred = true;
-    *ARRAY_ADD(&pair->arena, &guessed->on) = (struct party){PARENT, PARENT};
+    *ARRAY_ADD(&pair->arena, &guessed->on) = (struct party){.pid = PARENT, .tid = PARENT};
     *ARRAY_ADD(&pair->arena, &pair->parent.threads) =
         (struct thread){.tid = HELPER, .wait = guessed};
     assert_int_equal(count_deadlocks(pair), 1);
