@@ -1,5 +1,6 @@
 #include "perl/contexts.h"
 
+#include "perl/pushing.h"
 #include "perl/sv.h"
 
 #include <string.h>
@@ -9,6 +10,7 @@ enum { MAX_CONTEXT_SIZE = 256, MAX_STACKINFOS = 1 << 17, MAX_CONTEXTS = 1 << 22 
 /* Sort, magic, signal handlers and the like each start a new array of contexts. */
 struct stackinfo {
     const struct stackinfo *inner;
+    uint64_t address;
     uint64_t contexts;
     uint32_t count;
 };
@@ -33,6 +35,7 @@ static bool read_stackinfo(const struct perl *perl, uint64_t address, struct sta
     if (!pps_read_u32(perl->host, address + layout->stackinfo.top, &top) ||
         !pps_read_u32(perl->host, address + layout->stackinfo.limit, &limit))
         return false;
+    info->address = address;
     info->contexts = perl_pointer(perl, address + layout->stackinfo.contexts);
     info->count = top + 1;
     const uint64_t end = info->contexts + (uint64_t)info->count * layout->context.size;
@@ -76,7 +79,10 @@ static bool may_end_in_call(const struct perl_frame *frame, bool is_regex)
 
 struct reader {
     const struct perl *perl;
+    const struct perl_thread *thread;
+    const struct perl_interpreter *interpreter;
     struct perl_stack *stack;
+    const struct stackinfo *innermost;
     bool after_regex; /* the last frame is code in a pattern */
     bool top_is_sub;  /* the last context was a real sub's */
     bool top_is_eval; /* or a format, which has no depth to check either */
@@ -191,22 +197,47 @@ static bool is_sub_unsettled(const struct reader *reader, const struct perl_fram
     return false;
 }
 
-/* C starts a JMPENV just after the eval that it puts around a call, and ends it just before. */
-static bool lacks_its_jmpenv(const struct perl_frame *top, uint64_t current_jmpenv)
+/* MULTICALL can be anywhere, but pushes only the first context of a stackinfo. A true eval in that
+ * place was pushed by C, next to a JMPENV of its own. */
+static bool lacks_its_jmpenv(const struct reader *reader, const struct perl_frame *top)
 {
-    return top->kind == PERL_FRAME_EVAL_BLOCK && top->entry == PERL_ENTRY_TRAPPED &&
-           top->jmpenv == current_jmpenv;
+    const struct perl *perl = reader->perl;
+    const uint64_t current = perl_variable(perl, reader->interpreter->address, PERL_TOP_ENV);
+    if (top->kind != PERL_FRAME_EVAL_BLOCK && top->jmpenv == current)
+        return false;
+    for (const struct perl_frame *outer = top - 1; outer > reader->stack->frames; outer--) {
+        if (outer->entry == PERL_ENTRY_TRAPPED && outer->jmpenv == top->jmpenv)
+            return true;
+    }
+    return top->jmpenv != perl_pointer(perl, current + perl->layout.jmpenv.previous);
 }
 
-static void drop_unsettled_top(const struct reader *reader, uint64_t current_jmpenv,
-                               bool may_be_pushing)
+/* Nothing in an eval's context shows that it has ended. Newer releases record the last that has
+ * not. */
+static bool is_eval_unsettled(const struct reader *reader, const struct perl_frame *top)
+{
+    const struct perl *perl = reader->perl;
+    const struct stackinfo *info = reader->innermost;
+    if (perl_may_be_entering_eval(reader->thread))
+        return true;
+    if (perl->layout.stackinfo.last_call) {
+        uint32_t last_call = 0;
+        return top->kind != PERL_FRAME_HIDDEN &&
+               pps_read_u32(perl->host, info->address + perl->layout.stackinfo.last_call,
+                            &last_call) &&
+               last_call != info->count - 1;
+    }
+    return perl_thread_runs(reader->thread) &&
+           ((info->count == 1 && lacks_its_jmpenv(reader, top)) ||
+            perl_runs_pushing_op(reader->thread));
+}
+
+static void drop_unsettled_top(const struct reader *reader)
 {
     struct perl_stack *stack = reader->stack;
     const struct perl_frame *top = &stack->frames[stack->count - 1];
-    stack->unsettled =
-        reader->top_is_sub
-            ? is_sub_unsettled(reader, top)
-            : reader->top_is_eval && (may_be_pushing || lacks_its_jmpenv(top, current_jmpenv));
+    stack->unsettled = reader->top_is_sub ? is_sub_unsettled(reader, top)
+                                          : reader->top_is_eval && is_eval_unsettled(reader, top);
     stack->count -= stack->unsettled;
 }
 
@@ -248,9 +279,10 @@ static void find_positions(const struct perl *perl, uint64_t interpreter, struct
     }
 }
 
-void perl_stack_read(const struct perl *perl, const struct perl_interpreter *interpreter,
-                     bool may_be_pushing, struct perl_stack *stack)
+void perl_stack_read(const struct perl_thread *thread, const struct perl_interpreter *interpreter,
+                     struct perl_stack *stack)
 {
+    const struct perl *perl = thread->perl;
     const uint32_t size = perl->layout.context.size;
     size_t total = 0;
     *stack = (struct perl_stack){.count = 1};
@@ -264,9 +296,11 @@ void perl_stack_read(const struct perl *perl, const struct perl_interpreter *int
         .depth = 1,
     };
 
-    struct reader reader = {.perl = perl, .stack = stack};
+    struct reader reader = {
+        .perl = perl, .thread = thread, .interpreter = interpreter, .stack = stack};
     struct context context = {0};
     for (; info; info = info->inner) {
+        reader.innermost = info;
         for (uint64_t i = 0; i < info->count; i++) {
             if (perl->host->read(perl->host, info->contexts + i * size, &context, size)) {
                 add_context(&reader, &context);
@@ -281,7 +315,6 @@ void perl_stack_read(const struct perl *perl, const struct perl_interpreter *int
         if (info->inner)
             reader.top_is_sub = reader.top_is_eval = false;
     }
-    drop_unsettled_top(&reader, perl_variable(perl, interpreter->address, PERL_TOP_ENV),
-                       may_be_pushing);
+    drop_unsettled_top(&reader);
     find_positions(perl, interpreter->address, stack);
 }

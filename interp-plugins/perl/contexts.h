@@ -3,8 +3,8 @@
 #define PERL_CONTEXTS_H
 
 #include "perl/align.h"
-#include "perl/interpreter.h"
 #include "perl/op.h"
+#include "perl/thread.h"
 
 enum perl_frame_kind {
     PERL_FRAME_MAIN,
@@ -40,9 +40,8 @@ struct perl_stack {
 };
 
 /* Leaves out a last context that is half made. Perl counts a context before it fills it in, so it
- * may look like whatever was there before. Little in an eval's shows that, so the caller says
- * whether the thread was caught where a context is pushed. */
-void perl_stack_read(const struct perl *perl, const struct perl_interpreter *interpreter,
-                     bool may_be_pushing, struct perl_stack *stack);
+ * may look like whatever was there before. */
+void perl_stack_read(const struct perl_thread *thread, const struct perl_interpreter *interpreter,
+                     struct perl_stack *stack);
 
 #endif

@@ -35,6 +35,7 @@ struct perl_layout {
     } jmpenv;
     struct {
         uint32_t stack, contexts, previous, top, limit;
+        uint32_t last_call; /* the index of its innermost sub, eval or format; 0 before 5.32 */
     } stackinfo;
     struct {
         uint32_t size, type, call_site, return_op;

@@ -9,6 +9,7 @@ plugin_sources += {
     'pad.c',
     'place.c',
     'plugin.c',
+    'pushing.c',
     'report.c',
     'runtime.c',
     'sv.c',

@@ -1,6 +1,5 @@
 #include "perl/report.h"
 
-#include "common/text.h"
 #include "perl/pad.h"
 #include "perl/place.h"
 #include "perl/values.h"
@@ -183,59 +182,19 @@ static bool is_whole(const struct perl *perl, const struct perl_stack *stack)
     return !stack->damaged;
 }
 
-static bool may_be_entering_eval(const struct perl_thread *thread)
-{
-    enum { PUSHING_DEPTH = 4 };
-    const struct perl *perl = thread->perl;
-    for (size_t i = 0; i < PUSHING_DEPTH && i < thread->frame_count; i++) {
-        if (!thread->native[i].is_perls || thread->native[i].jmpenv ||
-            perl_frame_is_loop(thread, i))
-            break;
-        if (perl_frame_runs(thread, i, perl->function.call_sv) ||
-            perl_frame_runs_op(thread, i, PERL_OP_ENTERTRY) ||
-            perl_frame_runs_op(thread, i, PERL_OP_ENTEREVAL))
-            return true;
-    }
-    return false;
-}
-
-static bool is_pushing_op(const char *name)
-{
-    return plugin_starts_with(name, "enter") || strcmp(name, "sort") == 0 ||
-           strcmp(name, "subst") == 0 || strcmp(name, "require") == 0 || strcmp(name, "catch") == 0;
-}
-
-static bool runs_pushing_op(const struct perl_thread *thread)
-{
-    const struct perl *perl = thread->perl;
-    for (size_t type = 0; type < perl->op_count; type++) {
-        const char *name = perl->op_names[type];
-        if (perl_frame_runs(thread, 0, perl->op_functions[type]) && is_pushing_op(name))
-            return true;
-        /* A build without optimization does not inline the push. */
-        if (perl_frame_runs(thread, 1, perl->op_functions[type]) && thread->native[0].is_perls &&
-            plugin_starts_with(name, "enter"))
-            return true;
-    }
-    return false;
-}
-
 /* False when the host will take the snapshot again. */
 static bool prepare(const struct perl_thread *thread, struct source *source)
 {
     const struct perl *perl = thread->perl;
     struct pps_host *host = perl->host;
     struct perl_stack *stack = &source->stack;
-    const bool running = thread->host_thread->syscall == PPS_NO_SYSCALL;
-    const bool may_be_pushing =
-        may_be_entering_eval(thread) || (running && runs_pushing_op(thread));
-    perl_stack_read(perl, source->interpreter, may_be_pushing, stack);
+    perl_stack_read(thread, source->interpreter, stack);
     perl_place(thread, source->interpreter, stack);
 
     const bool whole = is_whole(perl, stack);
     const bool placed = stack->count == 1 || !thread->host_thread->complete ||
                         stack->frames[stack->count - 1].anchor != PERL_NO_FRAME;
-    if ((stack->unsettled || !whole || !placed) && running && host->retry(host))
+    if ((stack->unsettled || !whole || !placed) && perl_thread_runs(thread) && host->retry(host))
         return false;
     if (perl->untested && !whole) {
         perl_refuse_layout(perl);

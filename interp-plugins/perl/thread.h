@@ -39,6 +39,11 @@ void perl_thread_survey(const struct perl *perl, const struct pps_thread *host_t
 /* Gives a thread of the threads module its number for a name. False for any other thread. */
 bool perl_thread_name(const struct perl_thread *thread);
 
+static inline bool perl_thread_runs(const struct perl_thread *thread)
+{
+    return thread->host_thread->syscall == PPS_NO_SYSCALL;
+}
+
 size_t perl_frame_holding(const struct perl_thread *thread, uint64_t stack_address);
 /* False for a frame that does not exist. */
 bool perl_frame_runs(const struct perl_thread *thread, size_t index, uint64_t function);

@@ -72,6 +72,9 @@ static void print_interpreter(void)
     OFFSET(stackinfo.previous, PERL_SI, si_prev);
     OFFSET(stackinfo.top, PERL_SI, si_cxix);
     OFFSET(stackinfo.limit, PERL_SI, si_cxmax);
+#if PERL_VERSION >= 32
+    OFFSET(stackinfo.last_call, PERL_SI, si_cxsubix);
+#endif
 }
 
 static void print_contexts(void)

@@ -77,12 +77,13 @@ STATIC = replace(SYSTEM, name="libperl.a", embedded="static")
 UNTHREADED = installed("unthreaded", 36, embedded="static", threaded=False)
 LONG_DOUBLE = installed("long-double", 36, embedded="static")
 OLDEST = installed("conda-5.20.3.1", 20)
+LAST_BEFORE_32 = installed("conda-5.30.3", 30)
 LATEST = installed("conda-5.44.0", 44)
 ALL = [
     SYSTEM, SHARED, STATIC, UNTHREADED, LONG_DOUBLE, OLDEST,
     installed("conda-5.22.2.1", 22),
     installed("conda-5.26.2", 26),
-    installed("conda-5.30.3", 30),
+    LAST_BEFORE_32,
     installed("conda-5.32.1", 32),
     installed("debian-12-debug", 36),
     installed("debian-13", 40),

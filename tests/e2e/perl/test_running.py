@@ -4,13 +4,11 @@ import re
 
 import pytest
 
-from harness.stepping import step, stop_after
 from harness.tool import frames_of, snapshot
 from perl import builds
 from perl.stacks import is_xs
 
 SAMPLES = 40
-MOST_STEPS = 1000
 
 # For each sub of busy.pl: who calls it, and what native function must then lie between the two.
 CALLERS = {
@@ -58,18 +56,3 @@ def test_every_sample_is_a_true_stack(perl, build):
     target.report()
     caught_in = {check(snapshot(target.pid)["threads"][0]) for _ in range(SAMPLES)}
     assert len(caught_in) > 1
-
-
-@pytest.mark.parametrize("build", builds.parameters([builds.SYSTEM, builds.LATEST]))
-def test_what_an_earlier_context_left_behind_is_no_frame(perl, build):
-    """The call of TIESCALAR takes the place that the eval around a destructor had."""
-    target = perl(build, "busy.pl")
-    target.report()
-    stop_after(target, "tbreak Perl_pp_sort", "continue", "tbreak Perl_sv_bless", "continue",
-               "tbreak Perl_pp_tie", "continue", "tbreak Perl_pp_entersub", "continue")
-    for _ in range(MOST_STEPS):
-        caught_in = check(snapshot(target.pid)["threads"][0])
-        if caught_in != "main::in_call":
-            break
-        step(target)
-    assert caught_in == "Tied::TIESCALAR"

@@ -49,6 +49,8 @@ SCENARIOS = {
     "write_format": Scenario("park stop REPORT *"),
     "sort_block": Scenario("park stop | <pp_sort> *"),
     "sort_last_call": Scenario("park stop | <pp_sort> *"),
+    "sort_last_eval": Scenario("park stop (eval) | <pp_sort> *"),
+    "blocks_in_last_eval": Scenario("[block] (eval) | <pp_sort> *"),
     "sort_sub": Scenario("park stop compare | <pp_sort> *"),
     "sort_then_tie": Scenario("park stop FETCH | <call_sv> tied_scalar | <pp_sort> *"),
     "regex_block": Scenario("park stop | <regexec_flags> *", since=18),

@@ -74,6 +74,7 @@ sub write_format { open REPORT, '>', '/dev/null'; write REPORT; return }
 
 sub sort_block { my @sorted = sort { stop() || 1 } 1, 2; return }
 sub sort_last_call { my @sorted = sort { stop() } 1, 2; return }
+sub sort_last_eval { my @sorted = sort { eval { stop() } } 1, 2; return }
 sub compare { stop(); return 0 }
 sub sort_sub { my @sorted = sort compare 1, 2; return }
 sub sort_then_tie { my @sorted = sort { tied_scalar() } 1, 2; return }
@@ -122,6 +123,11 @@ sub own_loop { Callbacks::replace_loop(); Callbacks::call(\&tied_scalar); return
 sub xs_blocks {
     Account::report($scenario, __LINE__ + 1);
     Callbacks::block();
+    return;
+}
+
+sub blocks_in_last_eval {
+    my @sorted = sort { eval { Account::report($scenario, __LINE__); Callbacks::block(); 1 } } 1, 2;
     return;
 }
 
