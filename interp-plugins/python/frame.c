@@ -177,16 +177,38 @@ struct py_frames py_read_chain(struct python *py, uint64_t address)
     return read_frames(py, address, 0, 0);
 }
 
-struct py_frames py_read_thread_frames(struct python *py, uint64_t thread_state)
+static struct py_frames read_from_link(struct python *py, uint64_t link, uint64_t last,
+                                       uint64_t cframe)
 {
-    const uint64_t cframe = py_word(py, thread_state, THREAD_CFRAME);
-    const uint64_t link = py_has(py, THREAD_CFRAME) ? py_member(py, cframe, CFRAME_FRAME)
-                                                    : py_member(py, thread_state, THREAD_FRAME);
     uint64_t innermost = 0;
     if (link != 0 && !py_read(py, link, &innermost, sizeof innermost))
         return (struct py_frames){.is_broken = true};
-    return read_frames(py, innermost, py_word(py, thread_state, THREAD_BASE_FRAME),
-                       py_has(py, FRAME_OWNER_ENTRY) ? 0 : cframe);
+    return read_frames(py, innermost, last, cframe);
+}
+
+struct py_frames py_read_cframe_frames(struct python *py, uint64_t cframe)
+{
+    return read_from_link(py, py_member(py, cframe, CFRAME_FRAME), 0,
+                          py_has(py, FRAME_OWNER_ENTRY) ? 0 : cframe);
+}
+
+struct py_frames py_read_thread_frames(struct python *py, uint64_t thread_state)
+{
+    if (py_has(py, THREAD_CFRAME))
+        return py_read_cframe_frames(py, py_word(py, thread_state, THREAD_CFRAME));
+    return read_from_link(py, py_member(py, thread_state, THREAD_FRAME),
+                          py_word(py, thread_state, THREAD_BASE_FRAME), 0);
+}
+
+bool py_cframe_is_linked(const struct python *py, uint64_t cframe)
+{
+    const uint64_t wanted = read_cframe(py, cframe).outer_frame;
+    uint64_t frame = py_word(py, cframe, CFRAME_FRAME);
+    struct py_loop_guard guard = {0};
+    for (size_t i = 0; i < MOST_FRAMES && frame != wanted && frame != 0 && !py_loops(&guard, frame);
+         i++)
+        frame = py_word(py, frame, FRAME_PREVIOUS);
+    return frame == wanted;
 }
 
 bool py_suspended_frame(struct python *py, uint64_t generator, struct py_frame *frame)

@@ -42,6 +42,11 @@ void py_append_frame(const struct python *py, struct py_frames *frames, struct p
 struct py_frames py_read_chain(struct python *py, uint64_t address);
 struct py_frames py_read_thread_frames(struct python *py, uint64_t thread_state);
 
+/* In 3.11 and 3.12 each evaluator has a cframe, which points to its innermost frame. */
+struct py_frames py_read_cframe_frames(struct python *py, uint64_t cframe);
+/* Whether its frames lead on to those of the evaluator before it. */
+bool py_cframe_is_linked(const struct python *py, uint64_t cframe);
+
 /* The frame of a generator or coroutine; false unless it waits to be resumed or started. */
 bool py_suspended_frame(struct python *py, uint64_t generator, struct py_frame *frame);
 

@@ -170,12 +170,12 @@ static bool append_if_rest(struct python *py, struct py_frames *frames, uint64_t
     return true;
 }
 
-void py_mend_stack(struct python *py, struct py_thread *state)
+/* In 3.9, throw() through a `yield from` cuts the chain of frames. This finds the rest. */
+static void mend_cut_chain(struct python *py, struct py_thread *state)
 {
     struct py_frames *frames = &state->frames;
     const struct pps_thread *thread = state->thread;
-    if (!pairs_by_count(py) || !thread || frames->count == 0 ||
-        py_is_evaluated(py, &frames->items[frames->count - 1]))
+    if (frames->count == 0 || py_is_evaluated(py, &frames->items[frames->count - 1]))
         return;
     size_t start = 0;
     for (size_t i = 0; i < frames->count; i++)
@@ -189,6 +189,40 @@ void py_mend_stack(struct python *py, struct py_thread *state)
             if (append_if_rest(py, frames, py_word_at(py, slot), missing))
                 return;
     }
+}
+
+static bool is_starting(const struct python *py, const struct pps_thread *thread, uint64_t cframe)
+{
+    enum { LONGEST_PROLOGUE = 512 };
+    if (thread->frame_count == 0)
+        return false;
+    const struct pps_native_frame *frame = thread->frames[0];
+    return frame->pc - py->evaluator.hot.start < LONGEST_PROLOGUE &&
+           py_range_holds(py_searchable_stack(frame), cframe);
+}
+
+/* An evaluator makes its cframe current before it sets the frame in it, which until then is
+ * whatever was on the C stack. And a generator that yields is unlinked while it is still current.
+ */
+static void mend_half_made_call(struct python *py, struct py_thread *state)
+{
+    struct py_frames *frames = &state->frames;
+    const uint64_t cframe = py_word(py, state->address, THREAD_CFRAME);
+    const bool ends_unanchored = frames->count > 0 && frames->items[frames->count - 1].anchor == 0;
+    if (!ends_unanchored && (cframe == 0 || py_cframe_is_linked(py, cframe)))
+        return;
+    if (!ends_unanchored && is_starting(py, state->thread, cframe))
+        *frames = py_read_cframe_frames(py, py_word(py, cframe, CFRAME_PREVIOUS));
+    else
+        frames->is_broken = true;
+}
+
+void py_mend_stack(struct python *py, struct py_thread *state)
+{
+    if (state->thread && pairs_by_count(py))
+        mend_cut_chain(py, state);
+    else if (state->thread && state->thread->syscall == PPS_NO_SYSCALL)
+        mend_half_made_call(py, state);
 }
 
 bool py_stack_is_torn(const struct python *py, const struct pps_thread *thread)

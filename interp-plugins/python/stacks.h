@@ -9,7 +9,7 @@ bool py_report_frame(struct python *py, struct pps_stack *stack, const struct py
                      const struct py_interpreter *interpreter);
 void py_report_unreadable(const struct python *py, struct pps_stack *stack);
 
-/* In 3.9, throw() through a `yield from` cuts the chain of frames. This finds the rest. */
+/* Puts right, or marks as broken, a chain of frames that Python has left in pieces for a moment. */
 void py_mend_stack(struct python *py, struct py_thread *state);
 
 /* Whether the thread was caught between two states, so that another try may do better. */

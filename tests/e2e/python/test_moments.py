@@ -4,10 +4,13 @@ import os
 
 import pytest
 
+from harness.stepping import step, stop_after
 from harness.target import wait_until
 from harness.tool import frames_of, in_order, run, snapshot, thread_of
 from python.interpreters import (DEBIAN_13, EVERY, ONE_OF_EACH, SCRIPTS, account_of, bridge, named,
                                  note_codes, on, python_stack, running, settle, visible)
+
+MOST_STEPS = 1000
 
 
 def reported_thread(target, **options):
@@ -209,6 +212,30 @@ def test_running_thread_only_ever_shows_real_calls(python, tmp_path):
         names = [name.rpartition(".")[2] for name, _, _ in python_stack(process["threads"][0])]
         assert names[-2:] == ["busy", "<module>"]
         assert all(caller in callers[name] for name, caller in zip(names, names[1:])), names
+
+
+@on(named("system", "3.11.0", "3.12.0", "3.12.15", "3.13.16", "3.15.1"))
+def test_each_instruction_of_a_resumption_shows_the_true_stack_or_says_not(python, tmp_path):
+    expected = [["take_turns", "<module>"]]
+    expected += [["relay", *expected[0]], ["idle", "relay", *expected[0]]]
+    expected += expected[1::-1]
+    seen = []
+    with running(python, tmp_path, "moments.py", "take_turns") as target:
+        target.report()
+        stop_after(target, "tbreak getppid", "continue", "tbreak *_PyEval_EvalFrameDefault",
+                   "continue")
+        for _ in range(MOST_STEPS):
+            result = run("--json", target.pid, status=None)
+            frames = frames_of(result.snapshots[0]["threads"][0], "python")
+            names = [frame.get("function") for frame in frames]
+            if result.status != 0:
+                assert frames[-1]["undecoded"]
+            elif seen[-1:] != [names]:
+                seen.append(names)
+            if len(seen) == len(expected):
+                break
+            step(target)
+    assert seen == expected
 
 
 @pytest.mark.parametrize("damage", ["loop", "unmapped"])

@@ -3,12 +3,15 @@
 import atexit
 import ctypes
 import gc
+import itertools
 import os
 import sys
 import threading
 
 import stage
 from stage import hang, play, report_and
+
+WARM_UP = 1000
 
 
 def gil():
@@ -138,6 +141,27 @@ def busy():
     stage.say("running")
     while True:
         ping(4)
+
+
+def idle():
+    while True:
+        yield
+
+
+def relay():
+    for _ in idle():
+        yield
+
+
+def take_turns():
+    """C resumes two generators from one place on its stack, and the second resumes a third."""
+    first, second = idle(), relay()
+    for count in itertools.count():
+        if count == WARM_UP:
+            stage.say("running")
+        next(first)
+        os.getppid()
+        next(second)
 
 
 def frame_record(frame):
