@@ -1,6 +1,6 @@
 #include "perl/contexts.h"
 
-#include "perl/pushing.h"
+#include "perl/moments.h"
 #include "perl/sv.h"
 
 #include <string.h>
@@ -218,7 +218,10 @@ static bool is_eval_unsettled(const struct reader *reader, const struct perl_fra
 {
     const struct perl *perl = reader->perl;
     const struct stackinfo *info = reader->innermost;
-    if (perl_may_be_entering_eval(reader->thread))
+    struct perl_sv format;
+    if (perl_may_be_entering_eval(reader->thread) ||
+        (top->kind == PERL_FRAME_FORMAT &&
+         !perl_sv_read_typed(perl, top->cv, perl->layout.sv_type.format, &format)))
         return true;
     if (perl->layout.stackinfo.last_call) {
         uint32_t last_call = 0;
@@ -264,11 +267,23 @@ static uint64_t current_statement(const struct perl *perl, uint64_t interpreter,
     return perl_op_is_statement(perl, op) ? op : current;
 }
 
+/* An exception pops the contexts of subs while the current statement is still the one that threw.
+ */
+static bool is_in_another_sub(const struct perl *perl, uint64_t statement,
+                              const struct perl_frame *frame)
+{
+    const uint64_t root = perl_op_sub_root(perl, statement);
+    struct perl_sv code;
+    return root != 0 && perl_sv_read(perl, frame->cv, &code) &&
+           root != perl_pointer(perl, code.body + perl->layout.code.function);
+}
+
 /* A context records where it was called from, which is the position of the frame before it. */
 static void find_positions(const struct perl *perl, uint64_t interpreter, struct perl_stack *stack)
 {
-    const uint64_t statement =
-        current_statement(perl, interpreter, &stack->frames[stack->count - 1]);
+    const struct perl_frame *top = &stack->frames[stack->count - 1];
+    const uint64_t statement = current_statement(perl, interpreter, top);
+    stack->unsettled |= is_in_another_sub(perl, statement, top);
     struct perl_position position =
         perl_op_position(perl, statement, perl_variable(perl, interpreter, PERL_OP));
     for (size_t i = stack->count; i-- > 0;) {

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { NO_TYPE = UINT16_MAX, MAX_SEARCH_OPS = 50000, MAX_SEARCH_DEPTH = 500 };
+enum { NO_TYPE = UINT16_MAX, MAX_SEARCH_OPS = 50000, MAX_SEARCH_DEPTH = 500, MAX_CLIMB = 200 };
 
 static uint32_t op_type(const struct perl *perl, uint64_t op)
 {
@@ -49,6 +49,20 @@ static uint64_t first_child(const struct perl *perl, uint64_t op)
         !(flags & perl->layout.op.has_children))
         return 0;
     return perl_pointer(perl, op + perl->layout.op.first_child);
+}
+
+/* From 5.26 the last of the siblings points to their parent. */
+uint64_t perl_op_sub_root(const struct perl *perl, uint64_t op)
+{
+    for (size_t i = 0; i < MAX_CLIMB; i++) {
+        const uint64_t next = perl_pointer(perl, op + perl->layout.op.sibling);
+        if (next == 0) {
+            const char *name = perl_op_name(perl, op);
+            return name && plugin_starts_with(name, "leavesub") ? op : 0;
+        }
+        op = next;
+    }
+    return 0;
 }
 
 /* The first statement of a simple block is optimised away and never becomes the current one, but

@@ -1,5 +1,6 @@
 #include "perl/report.h"
 
+#include "perl/moments.h"
 #include "perl/pad.h"
 #include "perl/place.h"
 #include "perl/values.h"
@@ -102,15 +103,6 @@ static struct pps_frame *add_frame(struct reporter *reporter, size_t anchor)
     return frame;
 }
 
-/* Old releases pop a sub's context before they go back to its caller's statement. */
-static bool may_have_stale_line(const struct perl_thread *thread)
-{
-    enum { FIRST_TO_POP_LAST = 24 };
-    return thread->perl->layout.minor < FIRST_TO_POP_LAST &&
-           (perl_frame_runs_op(thread, 0, PERL_OP_RETURN) ||
-            perl_frame_runs_op(thread, 0, PERL_OP_LEAVESUB));
-}
-
 static void report_frame(struct reporter *reporter, struct source *source,
                          const struct perl_frame *frame)
 {
@@ -131,7 +123,7 @@ static void report_frame(struct reporter *reporter, struct source *source,
         const char *op =
             perl_op_name(perl, perl_variable(perl, source->interpreter->address, PERL_OP));
         reported->detail = op ? op : reported->detail;
-        if (source->stack.unsettled || may_have_stale_line(thread))
+        if (source->stack.unsettled || perl_may_have_stale_line(thread, source->interpreter))
             reported->flags |= PPS_FRAME_APPROXIMATE;
         source->started = true;
     }

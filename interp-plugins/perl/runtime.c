@@ -30,7 +30,6 @@ static const char *const known_op_names[PERL_OP_KNOWN] = {
     [PERL_OP_DBSTATE] = "dbstate",     [PERL_OP_SCOPE] = "scope",
     [PERL_OP_LEAVE] = "leave",         [PERL_OP_ENTERSUB] = "entersub",
     [PERL_OP_ENTEREVAL] = "entereval", [PERL_OP_ENTERTRY] = "entertry",
-    [PERL_OP_LEAVESUB] = "leavesub",   [PERL_OP_RETURN] = "return",
     [PERL_OP_GOTO] = "goto",
 };
 
@@ -75,6 +74,7 @@ static void find_functions(const struct lookup *lookup)
     perl->function.call_sv = find(lookup, "Perl_call_sv").address;
     perl->function.eval_sv = find(lookup, "Perl_eval_sv").address;
     perl->function.amagic_call = find(lookup, "Perl_amagic_call").address;
+    perl->function.die_unwind = find(lookup, "Perl_die_unwind").address;
     perl->function.standard_loop = find(lookup, marker_symbol).address;
     perl->function.debug_loop = find(lookup, "Perl_runops_debug").address;
 }

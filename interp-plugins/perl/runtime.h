@@ -18,8 +18,6 @@ enum perl_op {
     PERL_OP_ENTERSUB,
     PERL_OP_ENTEREVAL,
     PERL_OP_ENTERTRY,
-    PERL_OP_LEAVESUB,
-    PERL_OP_RETURN,
     PERL_OP_GOTO,
     PERL_OP_KNOWN,
 };
@@ -44,7 +42,7 @@ struct perl {
     uint64_t placeholder; /* the value of a key that is not there */
 
     struct {
-        uint64_t run, parse, call_sv, eval_sv, amagic_call;
+        uint64_t run, parse, call_sv, eval_sv, amagic_call, die_unwind;
         uint64_t standard_loop, debug_loop, current_loop;
     } function;
 

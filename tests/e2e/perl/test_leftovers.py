@@ -1,4 +1,4 @@
-"""Perl counts a context before it fills it in. What was there before must not become a frame."""
+"""What a context leaves behind, in its place or as the current statement, must not mislead."""
 
 import pytest
 
@@ -8,6 +8,7 @@ from perl import builds
 from perl.stacks import is_xs
 
 MOST_STEPS = 1000
+STRIDE = 5
 # From 5.24 a sub's context is cleared as it ends, and from 5.32 Perl records the last real one.
 EACH_KIND = [builds.OLDEST, builds.LAST_BEFORE_32, builds.SYSTEM, builds.LATEST]
 
@@ -22,10 +23,13 @@ SCENES = {
 }
 
 
-def calls_of(target):
+def script_frames(target):
     (thread,) = snapshot(target.pid)["threads"]
-    return [frame["function"].removeprefix("main::") for frame in frames_of(thread, "perl")
-            if not is_xs(frame)]
+    return [frame for frame in frames_of(thread, "perl") if not is_xs(frame)]
+
+
+def calls_of(target):
+    return [frame["function"].removeprefix("main::") for frame in script_frames(target)]
 
 
 def check_each_instruction(target, last_op, expected):
@@ -50,3 +54,20 @@ def test_a_call_takes_the_place_of_a_context(perl, build, scene):
 def test_a_defer_block_takes_the_place_of_an_eval(perl, build):
     check_each_instruction(perl(build, "leftovers.pl", "defer_after_eval"), "leaveloop",
                            ["defer_after_eval", "(main)"])
+
+
+@pytest.mark.parametrize("build", builds.parameters(EACH_KIND))
+def test_the_line_that_threw_is_not_given_out_as_a_callers(perl, build):
+    """Perl pops the subs first, and only then leaves the statement."""
+    target = perl(build, "leftovers.pl", "exception")
+    target.report()
+    stop_after(target, "tbreak getppid", "continue", "tbreak Perl_pp_die", "continue")
+    thrower, caller, *_ = script_frames(target)
+    subs, seen = (thrower["function"], caller["function"]), []
+    while (innermost := script_frames(target)[0])["function"] in subs:
+        seen.append(innermost)
+        for _ in range(STRIDE):
+            step(target)
+    in_caller = [frame for frame in seen if frame["function"] == caller["function"]]
+    assert thrower["line"] in [frame["line"] for frame in in_caller]
+    assert all(frame.get("approximate") or frame["line"] == caller["line"] for frame in in_caller)

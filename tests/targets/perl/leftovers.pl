@@ -22,6 +22,10 @@ sub after_destructor { destroy(); multicall(); return }
 sub after_inner_destructor { Callbacks::call_trapped(\&destroy); multicall(); return }
 sub after_outer_destructor { destroy(); Callbacks::call_trapped(\&multicall); return }
 
+sub throw { getppid; die [] }
+sub pass_on { throw(); return }
+sub exception { eval { pass_on() }; arrive(); return }
+
 eval <<'PERL';
 use feature 'defer';
 no warnings;

@@ -1,6 +1,7 @@
-#include "perl/pushing.h"
+#include "perl/moments.h"
 
 #include "common/text.h"
+#include "perl/op.h"
 
 #include <string.h>
 
@@ -40,4 +41,34 @@ bool perl_runs_pushing_op(const struct perl_thread *thread)
             return true;
     }
     return false;
+}
+
+static bool is_unwinding(const struct perl_thread *thread)
+{
+    const struct perl *perl = thread->perl;
+    for (size_t i = 0; i < thread->frame_count && !perl_frame_is_loop(thread, i); i++) {
+        if (perl_frame_runs(thread, i, perl->function.die_unwind))
+            return true;
+    }
+    return false;
+}
+
+static bool is_leaving_op(const char *name)
+{
+    return plugin_starts_with(name, "leavesub") || strcmp(name, "return") == 0 ||
+           strcmp(name, "leaveeval") == 0 || strcmp(name, "leavewrite") == 0;
+}
+
+bool perl_may_have_stale_line(const struct perl_thread *thread,
+                              const struct perl_interpreter *interpreter)
+{
+    enum { FIRST_TO_POP_LAST = 24, FIRST_WITH_PARENTS = 26 };
+    const struct perl *perl = thread->perl;
+    if (perl->layout.minor < FIRST_WITH_PARENTS && is_unwinding(thread))
+        return true;
+    if (perl->layout.minor >= FIRST_TO_POP_LAST || !perl_thread_runs(thread))
+        return false;
+    /* There is no op once a MULTICALL has ended. */
+    const char *name = perl_op_name(perl, perl_variable(perl, interpreter->address, PERL_OP));
+    return !name || is_leaving_op(name);
 }
