@@ -94,12 +94,31 @@ static bool are_same_parties(const party_array *a, const party_array *b)
 static bool is_same_wait(const struct wait *a, const struct wait *b)
 {
     return same_text(a->object, b->object) && a->address == b->address && a->stuck == b->stuck &&
-           are_same_parties(&a->on, &b->on) && a->descriptors.count == b->descriptors.count &&
+           same_text(a->owner_state, b->owner_state) && are_same_parties(&a->on, &b->on) &&
+           a->descriptors.count == b->descriptors.count &&
            (!a->descriptors.count || a->descriptors.items->fd == b->descriptors.items->fd);
 }
 
-/* Keeps what holds for one more thread. Addresses and descriptors mean nothing to other processes.
+/* Ids, addresses and descriptors mean nothing to other processes, but an owner that is gone does.
  */
+static struct wait what_waits_share(const struct wait *a, const struct wait *b)
+{
+    struct wait shared = {
+        .syscall = a->syscall,
+        .kind = a->kind,
+        .object = same_text(a->object, b->object) ? a->object : NULL,
+        .stuck = a->stuck && b->stuck && !wait_is_in_doubt(a) && !wait_is_in_doubt(b),
+    };
+    if (a->owner_state && same_text(a->owner_state, b->owner_state) &&
+        same_text(a->relation, b->relation)) {
+        shared.owner_state = a->owner_state;
+        shared.relation = a->relation;
+        shared.inferred = wait_is_in_doubt(a) || wait_is_in_doubt(b);
+    }
+    return shared;
+}
+
+/* Keeps what holds for one more thread. */
 static void narrow_wait(struct group *group, const struct wait *other, bool is_same_process)
 {
     struct wait *wait = group->wait;
@@ -110,12 +129,7 @@ static void narrow_wait(struct group *group, const struct wait *other, bool is_s
     }
     const bool timed = wait->timed && other->timed;
     if (!is_same_process || !is_same_wait(wait, other))
-        *wait =
-            (struct wait){.syscall = wait->syscall,
-                          .kind = wait->kind,
-                          .object = same_text(wait->object, other->object) ? wait->object : NULL,
-                          .stuck = wait->stuck && other->stuck && !wait_is_in_doubt(wait) &&
-                                   !wait_is_in_doubt(other)};
+        *wait = what_waits_share(wait, other);
     wait->timed = timed;
     wait->timeout_ms = wait->timeout_ms == other->timeout_ms ? wait->timeout_ms : 0;
 }

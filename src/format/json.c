@@ -152,8 +152,9 @@ void json_write_wait(struct json_writer *json, const struct wait *wait)
             json_close(json, '}');
         }
         json_close(json, ']');
-        json_boolean(json, "inferred", wait->inferred);
     }
+    if (wait->on.count || wait->owner_state || wait->inferred)
+        json_boolean(json, "inferred", wait->inferred);
     json_text(json, "relation", wait->relation);
     json_text(json, "others", wait->others);
     json_text(json, "owner_state", wait->owner_state);

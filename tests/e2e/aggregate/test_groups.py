@@ -136,6 +136,22 @@ def test_a_wait_is_shown_only_as_far_as_all_share_it():
     assert mixed["wait"] == {"kind": "lock"}
 
 
+@pytest.mark.parametrize("second, told", [
+    ({}, " held by a thread that fork() left behind"),
+    ({"inferred": True}, " held by a thread that fork() left behind (inferred)"),
+    ({"owner_state": "exited"}, ""),
+])
+def test_an_owner_that_is_gone_is_told_if_every_process_has_one(second, told):
+    wait = {"kind": "mutex", "object": "a mutex", "relation": "held by", "owner_state": "forked"}
+    workers = [made_up(["log"], pid=pid) for pid in (100, 200, 300)]
+    for worker, change in zip(workers, ({}, second, {})):
+        worker["threads"][0]["wait"] = wait | change
+    grouped = run("-g", "--json", "-", input=saved(*workers)).stdout.encode()
+    for kept in saved(*workers), grouped:
+        text = run("-g", "-", input=kept).stdout
+        assert f"3 processes: sleeping, waits for a mutex{told}\n" in text
+
+
 def test_snapshots_of_one_process_over_time_count_as_samples():
     series = saved(made_up(["a"]), made_up(["a"]), made_up(["b"]), made_up(["a"]))
     assert "3 samples (75%) of 1 thread, 0% on CPU" in run("-g", "-", input=series).stdout
