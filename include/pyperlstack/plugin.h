@@ -3,7 +3,7 @@
  *
  * A plugin is a shared object that defines one descriptor with PPS_PLUGIN(). For each target:
  *
- *     probe()    once, while the target runs; again after it has loaded a library
+ *     probe()    while the target runs; again after it has loaded a library or was unreadable
  *     step()     while it is held, for each native frame that has no unwind tables
  *     walk()     while it is held, once per snapshot, after all threads are unwound
  *     finish()   once per snapshot, after it is released

@@ -114,7 +114,8 @@ static void decode_eval(const struct perl *perl, const struct context *context,
     const uint64_t cv = word_at(context, layout->context.eval_cv);
     frame->jmpenv = word_at(context, layout->context.eval_jmpenv);
     frame->required_name = word_at(context, layout->context.eval_name);
-    if ((uint32_t)bits >> layout->context.eval_op_shift == perl->op[PERL_OP_ENTEREVAL])
+    const uint32_t pusher = (uint32_t)bits >> layout->context.eval_op_shift;
+    if (pusher == perl->op[PERL_OP_ENTEREVAL])
         frame->kind = PERL_FRAME_EVAL_STRING;
     else if (frame->required_name || cv)
         frame->kind = PERL_FRAME_REQUIRE;
@@ -127,7 +128,8 @@ static void decode_eval(const struct perl *perl, const struct context *context,
         frame->cv = cv;
         frame->depth = 1;
     }
-    if (frame->return_op == 0)
+    /* An eval block that ends a sort block has nowhere to return to either. */
+    if (frame->return_op == 0 && pusher != perl->op[PERL_OP_ENTERTRY])
         set_boundary(frame,
                      frame->kind == PERL_FRAME_EVAL_STRING ? PERL_ENTRY_SOURCE : PERL_ENTRY_TRAPPED,
                      PERL_SKIP_EARLY);
@@ -216,10 +218,12 @@ static bool lacks_its_jmpenv(const struct reader *reader, const struct perl_fram
  * not. */
 static bool is_eval_unsettled(const struct reader *reader, const struct perl_frame *top)
 {
+    enum { FIRST_TO_RECORD_IT_FILLED = 34 };
     const struct perl *perl = reader->perl;
     const struct stackinfo *info = reader->innermost;
     struct perl_sv format;
-    if (perl_may_be_entering_eval(reader->thread) ||
+    if ((perl->layout.minor < FIRST_TO_RECORD_IT_FILLED &&
+         perl_may_be_entering_eval(reader->thread)) ||
         (top->kind == PERL_FRAME_FORMAT &&
          !perl_sv_read_typed(perl, top->cv, perl->layout.sv_type.format, &format)))
         return true;
@@ -283,14 +287,19 @@ static void find_positions(const struct perl *perl, uint64_t interpreter, struct
 {
     const struct perl_frame *top = &stack->frames[stack->count - 1];
     const uint64_t statement = current_statement(perl, interpreter, top);
-    stack->unsettled |= is_in_another_sub(perl, statement, top);
+    bool is_foreign = is_in_another_sub(perl, statement, top);
     struct perl_position position =
         perl_op_position(perl, statement, perl_variable(perl, interpreter, PERL_OP));
     for (size_t i = stack->count; i-- > 0;) {
         struct perl_frame *frame = &stack->frames[i];
         frame->position = position;
-        if (i > 0 && frame->kind != PERL_FRAME_HIDDEN)
-            position = perl_call_position(perl, frame->call_site, frame->return_op);
+        frame->is_approximate = is_foreign;
+        if (i == 0 || frame->kind == PERL_FRAME_HIDDEN)
+            continue;
+        position = perl_call_position(perl, frame->call_site, frame->return_op);
+        /* Destructors run while an exception unwinds. */
+        is_foreign = frame->entry == PERL_ENTRY_TRAPPED &&
+                     is_in_another_sub(perl, frame->call_site, frame - 1);
     }
 }
 

@@ -29,6 +29,7 @@ struct perl_frame {
     unsigned skip_cost;
 
     struct perl_position position;
+    bool is_approximate;
     size_t anchor; /* the native frame that it runs in */
 };
 

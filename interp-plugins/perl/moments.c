@@ -43,10 +43,13 @@ bool perl_runs_pushing_op(const struct perl_thread *thread)
     return false;
 }
 
-static bool is_unwinding(const struct perl_thread *thread)
+bool perl_may_be_unwinding(const struct perl_thread *thread, size_t anchor)
 {
+    enum { FIRST_WITH_PARENTS = 26 };
     const struct perl *perl = thread->perl;
-    for (size_t i = 0; i < thread->frame_count && !perl_frame_is_loop(thread, i); i++) {
+    if (perl->layout.minor >= FIRST_WITH_PARENTS || anchor == PERL_NO_FRAME)
+        return false;
+    for (size_t i = anchor; i-- > 0 && !perl_frame_is_loop(thread, i);) {
         if (perl_frame_runs(thread, i, perl->function.die_unwind))
             return true;
     }
@@ -62,13 +65,11 @@ static bool is_leaving_op(const char *name)
 bool perl_may_have_stale_line(const struct perl_thread *thread,
                               const struct perl_interpreter *interpreter)
 {
-    enum { FIRST_TO_POP_LAST = 24, FIRST_WITH_PARENTS = 26 };
+    enum { FIRST_TO_POP_LAST = 24 };
     const struct perl *perl = thread->perl;
-    if (perl->layout.minor < FIRST_WITH_PARENTS && is_unwinding(thread))
-        return true;
     if (perl->layout.minor >= FIRST_TO_POP_LAST || !perl_thread_runs(thread))
         return false;
-    /* There is no op once a MULTICALL has ended. */
     const char *name = perl_op_name(perl, perl_variable(perl, interpreter->address, PERL_OP));
-    return !name || is_leaving_op(name);
+    /* An XS sub has no op once its MULTICALL has ended. */
+    return name ? is_leaving_op(name) : thread->frame_count > 0 && thread->native[0].xs_name;
 }

@@ -108,6 +108,7 @@ static void report_frame(struct reporter *reporter, struct source *source,
 {
     struct perl_thread *thread = reporter->thread;
     const struct perl *perl = thread->perl;
+    const bool is_first_at_anchor = !reporter->segment || reporter->anchor != frame->anchor;
     struct pps_frame *reported = add_frame(reporter, frame->anchor);
     if (!reported)
         return;
@@ -118,6 +119,9 @@ static void report_frame(struct reporter *reporter, struct source *source,
     reported->interpreter = source->interpreter->label;
     if (!reported->function || !reported->file)
         reported->flags |= PPS_FRAME_UNDECODED;
+    if (frame->is_approximate ||
+        (is_first_at_anchor && perl_may_be_unwinding(thread, frame->anchor)))
+        reported->flags |= PPS_FRAME_APPROXIMATE;
 
     if (!source->started) {
         const char *op =
@@ -132,7 +136,7 @@ static void report_frame(struct reporter *reporter, struct source *source,
         thread->running_frame = frame;
     }
     /* caller() shows the eval that C puts around a call, though it is not in the source. */
-    if (frame->kind == PERL_FRAME_EVAL_BLOCK && frame->return_op == 0)
+    if (frame->kind == PERL_FRAME_EVAL_BLOCK && frame->entry == PERL_ENTRY_TRAPPED)
         reported->flags |= PPS_FRAME_INTERNAL;
     else if (perl->host->wants & PPS_WANT_LOCALS)
         report_locals(perl, frame, reported);

@@ -191,12 +191,10 @@ static void mend_cut_chain(struct python *py, struct py_thread *state)
     }
 }
 
-static bool is_starting(const struct python *py, const struct pps_thread *thread, uint64_t cframe)
+static bool is_starting(const struct python *py, const struct pps_native_frame *frame,
+                        uint64_t cframe)
 {
     enum { LONGEST_PROLOGUE = 512 };
-    if (thread->frame_count == 0)
-        return false;
-    const struct pps_native_frame *frame = thread->frames[0];
     return frame->pc - py->evaluator.hot.start < LONGEST_PROLOGUE &&
            py_range_holds(py_searchable_stack(frame), cframe);
 }
@@ -207,11 +205,13 @@ static bool is_starting(const struct python *py, const struct pps_thread *thread
 static void mend_half_made_call(struct python *py, struct py_thread *state)
 {
     struct py_frames *frames = &state->frames;
+    const struct pps_native_frame *running = state->thread->frames[0];
     const uint64_t cframe = py_word(py, state->address, THREAD_CFRAME);
-    const bool ends_unanchored = frames->count > 0 && frames->items[frames->count - 1].anchor == 0;
-    if (!ends_unanchored && (cframe == 0 || py_cframe_is_linked(py, cframe)))
+    const bool is_unlinked =
+        frames->count > 0 && frames->items[0].anchor == 0 && py_is_evaluator(py, running);
+    if (!is_unlinked && (cframe == 0 || py_cframe_is_linked(py, cframe)))
         return;
-    if (!ends_unanchored && is_starting(py, state->thread, cframe))
+    if (!is_unlinked && is_starting(py, running, cframe))
         *frames = py_read_cframe_frames(py, py_word(py, cframe, CFRAME_PREVIOUS));
     else
         frames->is_broken = true;
@@ -221,7 +221,8 @@ void py_mend_stack(struct python *py, struct py_thread *state)
 {
     if (state->thread && pairs_by_count(py))
         mend_cut_chain(py, state);
-    else if (state->thread && state->thread->syscall == PPS_NO_SYSCALL)
+    else if (state->thread && state->thread->syscall == PPS_NO_SYSCALL &&
+             state->thread->frame_count > 0)
         mend_half_made_call(py, state);
 }
 

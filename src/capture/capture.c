@@ -62,8 +62,11 @@ static void learn_modules(struct capture *capture)
 {
     const bool modules_changed = modules_refresh(&capture->modules);
     give_plugins_time(capture);
-    if (modules_changed) {
+    if (modules_changed || capture->probe_is_stale)
         plugin_host_probe(&capture->plugins);
+    capture->probe_is_stale = false;
+    if (modules_changed) {
+        capture->saw_new_modules = true;
         unwinder_destroy(capture->unwinder);
         capture->unwinder = unwinder_create(
             &capture->modules, plugin_host_stepper(&capture->plugins), capture->plugins.max_frames);
@@ -285,6 +288,10 @@ struct snapshot *capture_take(struct capture *capture, const struct thread_selec
 {
     capture->selection = *selection;
     capture->longest_pause = 0;
+    /* A library is mapped some time before it is relocated, and a probe may have come between. */
+    capture->probe_is_stale =
+        capture->saw_new_modules || plugin_host_has_unreadable(&capture->plugins);
+    capture->saw_new_modules = false;
     for (int number = 0;; number++) {
         if (!attempt(capture, number, error))
             return NULL;

@@ -17,6 +17,8 @@ struct capture {
     struct thread_selection selection;
     struct explainer *explainer; /* NULL leaves waits to the plugins alone */
     nanoseconds longest_pause;
+    bool saw_new_modules; /* in this snapshot */
+    bool probe_is_stale;
 };
 
 /* Takes over the target. */

@@ -138,6 +138,8 @@ void text_print_stack(const struct pen *pen, const frame_array *frames, const ch
     }
 
     print_run(pen, shown.items, placed, name_width);
+    if (!shown.count && pen->view == VIEW_SCRIPT)
+        print_aside(pen, "no script frames");
     if (truncated)
         print_aside(pen, "truncated: %s", truncated);
     if (placed < shown.count) {

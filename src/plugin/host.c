@@ -33,6 +33,14 @@ void plugin_host_probe(struct plugin_host *host)
     host->probing = false;
 }
 
+bool plugin_host_has_unreadable(const struct plugin_host *host)
+{
+    bool any = false;
+    ARRAY_EACH (session, &host->sessions)
+        any |= (*session)->presence == PPS_UNREADABLE;
+    return any;
+}
+
 void plugin_host_begin(struct plugin_host *host)
 {
     ARRAY_EACH (session, &host->sessions) {

@@ -38,6 +38,7 @@ struct plugin_host {
 
 /* Forgets the earlier probe. */
 void plugin_host_probe(struct plugin_host *host);
+bool plugin_host_has_unreadable(const struct plugin_host *host);
 /* For each new findings. */
 void plugin_host_begin(struct plugin_host *host);
 struct step_helper plugin_host_stepper(struct plugin_host *host);

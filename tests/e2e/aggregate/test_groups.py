@@ -121,6 +121,11 @@ def test_the_instruction_of_a_running_thread_does_not_count_but_its_callers_do()
     assert [each.get("offset") for each in lone["frames"]] == ["0x6", "0xa"]
 
 
+def test_a_group_with_nothing_to_show_says_so():
+    text = run("-g", "--frames", "script", "-", input=saved(made_up(["libc`read"]))).stdout
+    assert text.endswith(" in 100/100\n  ... no script frames\n")
+
+
 def test_a_truncated_stack_is_not_the_whole_one():
     process = made_up(["main"], ["main"])
     process["threads"][1]["truncated"] = "no unwind tables"

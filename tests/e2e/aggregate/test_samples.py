@@ -8,6 +8,7 @@ from aggregate.sampler import Sampler
 from aggregate.scenes import (HERE, INTERPRETERS, checked, enter, frame, made_up, names,
                               phases_program, saved, start_phases, start_pool, with_function)
 from harness.compiler import build
+from harness.stepping import stop_after
 from harness.tool import run, thread_of
 from v8.nodes import SCRIPTS, builds
 
@@ -109,6 +110,23 @@ def test_dlopen_dlclose_and_exec_are_noticed_by_the_same_worker(start):
     assert {("first", "first"), ("second", "second"), ("phases", "obey_anew")} <= frames
     assert not {("first", "second"), ("second", "first")} & frames
     assert result["command"] == ["successor"]
+
+
+def test_a_runtime_that_is_caught_before_its_relocation_is_read_later(start):
+    script = 'sub idle { syswrite STDOUT, "{}\\n"; sleep } idle()'
+    target = start("sh", "-c", 'read line; exec /usr/bin/perl -e "$0"', script)
+    target.wait_blocked()
+    # The loader protects the first library that it has relocated, with all of them mapped.
+    stop_after(target, "catch syscall mprotect", f"shell echo >/proc/{target.pid}/fd/0", "continue",
+               "continue")
+    with Sampler("--rate", 200, target.pid) as sampler:
+        sampler.see_present()
+        target.process.send_signal(signal.SIGCONT)
+        target.report()
+        sampler.see_present()
+        (result,) = sampler.finish()
+    assert any("no perl frames" in warning["message"] for warning in result["warnings"])
+    assert any("main::idle" in names(stack) for stack in result["threads"][0]["stacks"])
 
 
 @pytest.mark.parametrize("language", INTERPRETERS)

@@ -71,3 +71,11 @@ def test_the_line_that_threw_is_not_given_out_as_a_callers(perl, build):
     in_caller = [frame for frame in seen if frame["function"] == caller["function"]]
     assert thrower["line"] in [frame["line"] for frame in in_caller]
     assert all(frame.get("approximate") or frame["line"] == caller["line"] for frame in in_caller)
+
+
+@pytest.mark.parametrize("build", builds.parameters([builds.SYSTEM]))
+def test_an_eval_that_is_being_compiled_is_no_leftover(perl, build):
+    target = perl(build, "leftovers.pl", "compiles")
+    target.report()
+    stop_after(target, "tbreak getppid", "continue", "tbreak Perl_yyparse", "continue")
+    assert calls_of(target) == ["(eval)", "compiles", "(main)"]

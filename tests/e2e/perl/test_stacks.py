@@ -60,6 +60,8 @@ SCENARIOS = {
     "destructor": Scenario("park stop DESTROY (eval) | <call_sv> *"),
     "destructor_in_die": Scenario(
         "park stop DESTROY (eval) | <call_sv> thrower | <call_sv> [call] (eval) *", since=24),
+    "destructor_after_throw": Scenario(
+        "park stop DESTROY (eval) | <call_sv> holds_guard (eval) *", since=24),
     "destructor_on_return": Scenario("park stop DESTROY (eval) | <call_sv> guarded *", since=24),
     "signal": Scenario("park stop handler (eval) | <call_sv> *"),
     "immediate_signal": Scenario(
@@ -135,6 +137,24 @@ def test_scenario(tour, case):
     report, result = tour(build)[name]
     assert result.status == 0, result.stderr
     check(name, report, result.snapshots[0])
+
+
+@pytest.mark.parametrize("build", builds.parameters(builds.ALL))
+def test_only_the_line_that_threw_is_approximate(tour, build):
+    marked = {(name, frame["function"]) for name, (_, result) in tour(build).items()
+              for frame in frames_of(result.snapshots[0]["threads"][0], "perl")
+              if frame.get("approximate")}
+    throws = SCENARIOS["destructor_after_throw"].runs_on(build)
+    assert marked == ({("destructor_after_throw", "main::holds_guard")} if throws else set())
+
+
+@pytest.mark.parametrize("build", builds.parameters(builds.ALL))
+def test_only_the_evals_that_c_adds_are_hidden(tour, build):
+    def hidden(name):
+        frames = frames_of(tour(build)[name][1].snapshots[0]["threads"][0], "perl")
+        return [frame["function"] for frame in frames if frame.get("internal")]
+
+    assert (hidden("xs_trapped"), hidden("sort_last_eval")) == (["(eval)"], [])
 
 
 @pytest.mark.parametrize("build", builds.parameters(builds.ALL))

@@ -238,6 +238,14 @@ def test_each_instruction_of_a_resumption_shows_the_true_stack_or_says_not(pytho
     assert seen == expected
 
 
+@on(named("3.12.15", "3.15.1"))
+def test_a_whole_stack_that_starts_in_no_evaluator_is_not_called_broken(python, tmp_path):
+    with running(python, tmp_path, "moments.py", "thrown_from_c") as target:
+        tid = target.report()
+        thread = thread_of(snapshot(target.pid, status=1), tid)
+    assert [name for name, _, _ in python_stack(thread)][-2:] == ["spin_on_error", "outer"]
+
+
 @pytest.mark.parametrize("damage", ["loop", "unmapped"])
 @on(named("system", "2.7.15", "3.9.23", "3.15.1"))
 def test_damaged_chain_of_frames_ends_in_an_undecoded_one(python, damage, tmp_path):

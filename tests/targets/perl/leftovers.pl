@@ -22,6 +22,8 @@ sub after_destructor { destroy(); multicall(); return }
 sub after_inner_destructor { Callbacks::call_trapped(\&destroy); multicall(); return }
 sub after_outer_destructor { destroy(); Callbacks::call_trapped(\&multicall); return }
 
+sub compiles { getppid; eval '1'; return }
+
 sub throw { getppid; die [] }
 sub pass_on { throw(); return }
 sub exception { eval { pass_on() }; arrive(); return }

@@ -88,6 +88,12 @@ sub guarded { my $guard = bless [\&stop], 'Guard'; return }
 sub destructor_on_return { guarded(); return }
 sub thrower { my $guard = bless [\&stop], 'Guard'; die "expected\n" }
 sub destructor_in_die { eval { Callbacks::call(\&thrower) }; return }
+sub throw { die "expected\n" }
+sub holds_guard {
+    my $guard = bless [\&stop], 'Guard';
+    throw();
+}
+sub destructor_after_throw { eval { holds_guard() }; return }
 sub handler { stop(); return }
 sub signal { local $SIG{USR1} = \&handler; kill USR1 => $$; my $next = 1; return }
 sub die_hook { local $SIG{__DIE__} = \&handler; eval { die }; return }

@@ -164,6 +164,25 @@ def take_turns():
         next(second)
 
 
+def spin_on_error():
+    try:
+        yield
+    except KeyError:
+        stage.say(stage.own_tid())
+        while True:
+            pass
+
+
+def thrown_from_c():
+    """The outer generator is linked in by throw(), and has no evaluator anywhere on its thread."""
+    scope = {"inner": spin_on_error}
+    exec("def outer():\n yield from inner()", scope)
+    generator = scope["outer"]()
+    next(generator)
+    __import__("_thread").start_new_thread(generator.throw, (KeyError,))
+    hang()
+
+
 def frame_record(frame):
     """From 3.11 a frame object only points to the frame, with its second member."""
     if sys.version_info < (3, 11):
