@@ -6,8 +6,10 @@
 enum dwarf_register { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10 };
 
 enum {
-    ERESTARTNOHAND = 514, /* the kernel's own; they never reach a program */
+    ERESTARTSYS = 512, /* the kernel's own; they never reach a program */
+    ERESTARTNOHAND = 514,
     ERESTART_RESTARTBLOCK = 516,
+    SYSCALL_LENGTH = 2,
     DESCRIPTOR_ALIGNMENT = 64,
     DESCRIPTOR_SEARCH = 1024,
 };
@@ -46,6 +48,15 @@ void cpu_seed_syscall_registers(struct target_thread *thread)
 bool cpu_failed_with_eintr(const struct target_thread *thread)
 {
     return (int64_t)thread->registers.value[RAX] == -EINTR;
+}
+
+bool cpu_is_still_in_call(const struct target_thread *thread, uint64_t pc)
+{
+    const uint64_t error = -thread->registers.value[RAX];
+    const bool is_interrupted =
+        error == EINTR || (error >= ERESTARTSYS && error <= ERESTART_RESTARTBLOCK);
+    const uint64_t now = thread->registers.value[PPS_REG_PC];
+    return now == pc - SYSCALL_LENGTH || (now == pc && is_interrupted);
 }
 
 bool cpu_awaits_restart_syscall(const struct target_thread *thread)

@@ -18,7 +18,7 @@ struct habit {
     struct procfs_effort effort; /* at the start of its current run, as far as we know */
     uint64_t stops;              /* by us, each of which the kernel counts as a sleep */
     uint64_t woken_in;           /* the last snapshot that stopped it in its sleep */
-    uint64_t woken_at;           /* its stack pointer then */
+    uint64_t woken_sp, woken_pc; /* where it slept */
 };
 
 struct live_thread {

@@ -121,22 +121,38 @@ bool live_reconsider(struct live *live, struct live_thread *watched)
     return true;
 }
 
+/* A sleeper that we woke seems to run until it has had a CPU, which on a busy machine may be
+ * several samples later. */
+static bool is_on_its_way_back(const struct live *live, struct target_thread *thread,
+                               const struct habit *habit)
+{
+    if (!habit->woken_in || habit->woken_sp != thread->registers.value[PPS_REG_SP] ||
+        !same_text(thread->state, procfs_state_name('R')))
+        return false;
+    if (habit->woken_in == live->snapshot_number)
+        return true;
+    return live_thread_of(thread)->tracing == STOPPED
+               ? cpu_is_still_in_call(thread, habit->woken_pc)
+               : live_thread_of(thread)->is_blocked;
+}
+
 void live_account_for_stops(struct live *live)
 {
     const char *sleeping = procfs_state_name('S');
     ARRAY_EACH (each, &live->target.threads) {
         struct target_thread *thread = *each;
         struct habit *habit = live_habit(live, thread->tid);
-        const uint64_t sp = thread->registers.value[PPS_REG_SP];
-        /* It only seems to run, on its way back into the call. */
-        if (habit->woken_in == live->snapshot_number && habit->woken_at == sp &&
-            same_text(thread->state, procfs_state_name('R')))
+        if (is_on_its_way_back(live, thread, habit)) {
             thread->state = sleeping;
+        } else {
+            habit->woken_in = 0;
+            habit->woken_sp = thread->registers.value[PPS_REG_SP];
+            habit->woken_pc = thread->registers.value[PPS_REG_PC];
+        }
         if (live_thread_of(thread)->tracing != STOPPED)
             continue;
         habit->stops++;
         habit->woken_in = same_text(thread->state, sleeping) ? live->snapshot_number : 0;
-        habit->woken_at = sp;
     }
 }
 

@@ -1,5 +1,6 @@
 """--samples and --rate."""
 
+import os
 import signal
 
 import pytest
@@ -35,6 +36,18 @@ def test_each_thread_is_stuck_or_moving_and_on_or_off_cpu(start):
     text = run("-", input=saved(result), status=sampler.status).stdout
     assert f" stuck on one stack in {count} samples: 100% on CPU, 0% off\n" in text
     assert " the deepest frame that they have in common\n  native  phases`obey\n" in text
+
+
+def test_a_sleeper_that_is_slow_to_get_back_from_a_stop_is_not_on_cpu(start):
+    """Its frames need all its registers, so each sample wakes it, and a rival has its CPU."""
+    target, rival = start_phases(start), start_phases(start, "spin")
+    for tid in target.roles["sleeper"], rival.roles["spinner"]:
+        os.sched_setaffinity(tid, [min(os.sched_getaffinity(0))])
+    os.sched_setscheduler(target.roles["sleeper"], os.SCHED_BATCH, os.sched_param(0))
+    (result,) = checked("-n", 50, "--rate", 5000, f"{target.pid}/{target.roles['sleeper']}")
+    (sleeper,) = result["threads"]
+    assert result["pause_us"] > 0
+    assert (sleeper["samples"], sleeper["on_cpu"]) == (50, 0)
 
 
 def test_the_count_is_exact_and_the_rate_is_accounted_for(start):
@@ -117,8 +130,8 @@ def test_a_runtime_that_is_caught_before_its_relocation_is_read_later(start):
     target = start("sh", "-c", 'read line; exec /usr/bin/perl -e "$0"', script)
     target.wait_blocked()
     # The loader protects the first library that it has relocated, with all of them mapped.
-    stop_after(target, "catch syscall mprotect", f"shell echo >/proc/{target.pid}/fd/0", "continue",
-               "continue")
+    stop_after(target, "catch syscall mprotect", f"shell echo >/proc/{target.pid}/fd/0",
+               "continue", "continue")
     with Sampler("--rate", 200, target.pid) as sampler:
         sampler.see_present()
         target.process.send_signal(signal.SIGCONT)
