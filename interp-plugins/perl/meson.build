@@ -10,6 +10,7 @@ plugin_sources += {
     'pad.c',
     'place.c',
     'plugin.c',
+    'positions.c',
     'report.c',
     'runtime.c',
     'sv.c',

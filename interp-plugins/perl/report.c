@@ -3,6 +3,7 @@
 #include "perl/moments.h"
 #include "perl/pad.h"
 #include "perl/place.h"
+#include "perl/positions.h"
 #include "perl/values.h"
 
 #include <limits.h>
@@ -185,6 +186,7 @@ static bool prepare(const struct perl_thread *thread, struct source *source)
     struct pps_host *host = perl->host;
     struct perl_stack *stack = &source->stack;
     perl_stack_read(thread, source->interpreter, stack);
+    perl_find_positions(perl, source->interpreter->address, stack);
     perl_place(thread, source->interpreter, stack);
 
     const bool whole = is_whole(perl, stack);

@@ -200,8 +200,7 @@ static bool is_starting(const struct python *py, const struct pps_native_frame *
 }
 
 /* An evaluator makes its cframe current before it sets the frame in it, which until then is
- * whatever was on the C stack. And a generator that yields is unlinked while it is still current.
- */
+ * whatever was on the C stack. And a yielding generator is unlinked while it is current. */
 static void mend_half_made_call(struct python *py, struct py_thread *state)
 {
     struct py_frames *frames = &state->frames;

@@ -99,8 +99,7 @@ static bool is_same_wait(const struct wait *a, const struct wait *b)
            (!a->descriptors.count || a->descriptors.items->fd == b->descriptors.items->fd);
 }
 
-/* Ids, addresses and descriptors mean nothing to other processes, but an owner that is gone does.
- */
+/* Ids, addresses and descriptors mean nothing to other processes; an absent owner does. */
 static struct wait what_waits_share(const struct wait *a, const struct wait *b)
 {
     struct wait shared = {

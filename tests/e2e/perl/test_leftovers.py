@@ -3,6 +3,7 @@
 import pytest
 
 from harness.stepping import step, stop_after
+from harness.target import wait_until
 from harness.tool import frames_of, snapshot
 from perl import builds
 from perl.stacks import is_xs
@@ -79,3 +80,17 @@ def test_an_eval_that_is_being_compiled_is_no_leftover(perl, build):
     target.report()
     stop_after(target, "tbreak getppid", "continue", "tbreak Perl_yyparse", "continue")
     assert calls_of(target) == ["(eval)", "compiles", "(main)"]
+
+
+@pytest.mark.parametrize("build", builds.parameters(EACH_KIND))
+def test_the_line_of_a_match_is_not_given_out_as_the_patterns(perl, build):
+    target = perl(build, "leftovers.pl", "matches")
+    target.report()
+
+    def after_its_block():
+        frames = script_frames(target)
+        return frames[0].get("detail") == "match" and len(frames) == 3 and frames
+
+    pattern, matcher, _ = wait_until(after_its_block, "the match is under way")
+    assert pattern["line"] == matcher["line"]
+    assert pattern["approximate"] and "approximate" not in matcher

@@ -1,5 +1,5 @@
-# Over and over, the named sub leaves a context behind, calls getppid, and pushes another context
-# in the same place on its way to arrive().
+# Calls the named sub over and over. Most leave a context behind, call getppid for a debugger to
+# stop at, and push another context in the same place on their way to arrive().
 use strict;
 use Account;
 BEGIN { Account::load_callbacks() }
@@ -23,6 +23,9 @@ sub after_inner_destructor { Callbacks::call_trapped(\&destroy); multicall(); re
 sub after_outer_destructor { destroy(); Callbacks::call_trapped(\&multicall); return }
 
 sub compiles { getppid; eval '1'; return }
+
+sub slow_pattern { qr/^(?{ 1 + @_ })a*a*a*a*a*[bc]/ }
+sub matches { ('a' x 10_000) =~ slow_pattern(); return }
 
 sub throw { getppid; die [] }
 sub pass_on { throw(); return }
