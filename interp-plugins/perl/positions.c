@@ -9,6 +9,12 @@ static uint64_t start_op(const struct perl *perl, uint64_t cv)
                                          : 0;
 }
 
+/* Closures of one sub share their ops, so they count too. */
+static bool is_recursive(const struct perl *perl, const struct perl_frame *frame)
+{
+    return start_op(perl, frame->cv) == start_op(perl, frame[-1].cv);
+}
+
 /* Until its first statement runs, the current statement is still that of a frame's caller. */
 static uint64_t current_statement(const struct perl *perl, uint64_t interpreter,
                                   const struct perl_frame *top)
@@ -19,8 +25,7 @@ static uint64_t current_statement(const struct perl *perl, uint64_t interpreter,
         return current;
     if (top->kind == PERL_FRAME_SUB) {
         const uint64_t start = start_op(perl, top->cv);
-        const bool recursive = start == start_op(perl, top[-1].cv);
-        return !recursive && perl_op_is_statement(perl, start) ? start : current;
+        return !is_recursive(perl, top) && perl_op_is_statement(perl, start) ? start : current;
     }
     return perl_op_is_statement(perl, op) ? op : current;
 }
@@ -39,8 +44,7 @@ static bool is_in_another_sub(const struct perl *perl, uint64_t statement,
 static bool is_still_the_callers(const struct perl *perl, uint64_t statement,
                                  const struct perl_frame *top)
 {
-    return top->kind == PERL_FRAME_SUB && statement == top->call_site &&
-           start_op(perl, top->cv) != start_op(perl, top[-1].cv);
+    return top->kind == PERL_FRAME_SUB && statement == top->call_site && !is_recursive(perl, top);
 }
 
 /* A context records where it was called from, which is the position of the frame before it. */

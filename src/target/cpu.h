@@ -25,8 +25,7 @@ void cpu_seed_syscall_registers(struct target_thread *thread);
 /* Whether that is the result of the system call that a stopped thread is about to return from. */
 bool cpu_failed_with_eintr(const struct target_thread *thread);
 
-/* Whether a stopped thread has yet to get past the system call in which a stop once found it at pc.
- */
+/* Whether a stopped thread is not yet past the system call that an earlier stop found at pc. */
 bool cpu_is_still_in_call(const struct target_thread *thread, uint64_t pc);
 
 /* Whether a stopped thread would go on with its system call by means of restart_syscall. */

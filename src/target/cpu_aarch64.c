@@ -35,13 +35,13 @@ static bool is_supervisor_call(code_reader *read, const void *context, uint64_t 
            instruction == SUPERVISOR_CALL;
 }
 
-/* The kernel has rewound the call by the time of the stop, and keeps the rest to itself. */
 /* The kernel steps back onto an interrupted call before it reports the stop. */
 bool cpu_is_still_in_call(const struct target_thread *thread, uint64_t pc)
 {
     return thread->registers.value[PPS_REG_PC] == pc;
 }
 
+/* The kernel has rewound the call by the time of the stop, and keeps the rest to itself. */
 bool cpu_awaits_restart_syscall(const struct target_thread *thread)
 {
     (void)thread;
