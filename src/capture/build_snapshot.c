@@ -134,9 +134,7 @@ struct snapshot *build_snapshot(struct capture *capture, struct arena *arena, st
     unread_runtimes_report(&builder);
     build_threads(&builder);
     if (!builder.snapshot->threads.count) {
-        error_set(error, capture->selection.count
-                             ? "no such thread; thread ids are the ones that pyperlstack prints"
-                             : "the process has ended");
+        error_set(error, capture->selection.count ? NO_SUCH_THREAD : "the process has ended");
         return NULL;
     }
     build_resources(&builder);

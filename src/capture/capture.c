@@ -89,22 +89,14 @@ static void learn_modules(struct capture *capture)
     plugin_host_begin(&capture->plugins);
 }
 
-static bool is_selected(const struct thread_selection *selection,
-                        const struct target_thread *thread)
-{
-    bool selected = selection->count == 0;
-    for (size_t i = 0; i < selection->count; i++)
-        selected |= range_holds(&selection->ranges[i], thread->tid, thread->inner_tid);
-    return selected;
-}
-
 static void list_new_threads(struct capture *capture)
 {
     struct evidence *evidence = &capture->evidence;
     while (evidence->threads.count < capture->target->threads.count) {
         struct thread_evidence *thread = ARENA_NEW(&evidence->arena, struct thread_evidence);
         thread->source = capture->target->threads.items[evidence->threads.count];
-        thread->public.selected = is_selected(&capture->selection, thread->source);
+        thread->public.selected =
+            selection_holds(&capture->selection, thread->source->tid, thread->source->inner_tid);
         *ARRAY_ADD(&evidence->arena, &evidence->threads) = thread;
     }
 }
@@ -320,10 +312,10 @@ static bool attempt(struct capture *capture, int number, struct error *error)
     forget_evidence(evidence);
     if (!target->backend->survey(target, number ? STOP_SLEEPERS : LEAVE_SLEEPERS, error))
         return false;
-    learn_modules(capture);
-    evidence->may_retry = target_runs_on(target) && number + 1 < MOST_ATTEMPTS;
     capture->plugins.wants &= ~(uint32_t)PPS_WANT_STACKS_ONLY;
     capture->plugins.wants |= capture->waits ? 0 : PPS_WANT_STACKS_ONLY;
+    learn_modules(capture);
+    evidence->may_retry = target_runs_on(target) && number + 1 < MOST_ATTEMPTS;
     if (capture->waits)
         waits_begin(capture->waits, &capture->modules);
     unwind_sleepers(capture);

@@ -30,6 +30,8 @@ struct thread_selection {
     const struct thread_range *ranges;
 };
 
+#define NO_SUCH_THREAD "no such thread; thread ids are the ones that pyperlstack prints"
+
 struct capture_request {
     pid_t id;         /* of a process or a thread; 0 for a core */
     int core_fd;      /* an uncompressed core that can seek */
@@ -47,6 +49,15 @@ static inline bool range_holds(const struct thread_range *range, pid_t tid, pid_
 {
     return (tid >= range->first && tid <= range->last) ||
            (inner_tid >= range->first && inner_tid <= range->last);
+}
+
+static inline bool selection_holds(const struct thread_selection *selection, pid_t tid,
+                                   pid_t inner_tid)
+{
+    bool holds = selection->count == 0;
+    for (size_t i = 0; i < selection->count; i++)
+        holds |= range_holds(&selection->ranges[i], tid, inner_tid);
+    return holds;
 }
 
 #endif

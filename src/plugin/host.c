@@ -96,6 +96,7 @@ static bool is_last(const struct plugin_session *session)
 void plugin_host_begin(struct plugin_host *host)
 {
     ARRAY_EACH (session, &host->sessions) {
+        (*session)->services.wants = host->wants;
         (*session)->cells[PPS_FOR_SNAPSHOT] = (struct table){0};
         (*session)->heap = (struct heap){0};
         (*session)->out_of_time = false;

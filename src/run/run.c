@@ -208,7 +208,7 @@ static bool report_record(struct run *run, struct subject *subject, struct snaps
     label_core(subject, record, arena);
     const struct snapshot selected = select_by_id(arena, record, &subject->request.selection);
     if (!selected.threads.count && subject->request.selection.count)
-        return FAIL(error, NO_SUCH_SAVED_THREAD);
+        return FAIL(error, NO_SUCH_THREAD);
     report_snapshot(&run->report, subject->name, &selected);
     return true;
 }

@@ -121,7 +121,7 @@ static bool sum_up(struct reader *reader, const struct input *input, struct erro
     if (reader->damaged_lines > MOST_DAMAGE_REPORTS)
         return FAIL(error, "%zu more lines are damaged",
                     reader->damaged_lines - MOST_DAMAGE_REPORTS);
-    return reader->selected || !reader->snapshots || FAIL(error, NO_SUCH_SAVED_THREAD);
+    return reader->selected || !reader->snapshots || FAIL(error, NO_SUCH_THREAD);
 }
 
 bool saved_report(struct report *report, const struct operand *operand, struct input *input,

@@ -5,8 +5,6 @@
 #include "capture/request.h"
 #include "snapshot/snapshot.h"
 
-#define NO_SUCH_SAVED_THREAD "no such thread; thread ids are the ones that pyperlstack prints"
-
 /* Each gives the snapshot with only some threads, and without the warnings about the others. The
  * result refers to the original. With no patterns or ranges, every thread is kept. */
 struct snapshot select_by_name(struct arena *arena, const struct snapshot *snapshot,

@@ -33,14 +33,6 @@ static pid_t inner_tid_in(const char *status, pid_t tid)
     return inner ? inner : tid;
 }
 
-static bool is_selected(const struct process *process, pid_t tid, pid_t inner_tid)
-{
-    bool selected = !process->selection.count;
-    for (size_t i = 0; i < process->selection.count; i++)
-        selected |= range_holds(&process->selection.ranges[i], tid, inner_tid);
-    return selected;
-}
-
 static void add_threads(struct tracer *tracer, struct process *process)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -52,7 +44,7 @@ static void add_threads(struct tracer *tracer, struct process *process)
             !procfs_read_stat(directory, *tid, &stat) || !procfs_has_user_stack(&stat))
             continue;
         const pid_t inner_tid = inner_tid_in(family_status(&arena, *tid), *tid);
-        if (is_selected(process, *tid, inner_tid))
+        if (selection_holds(&process->selection, *tid, inner_tid))
             tracee_add(tracer, process, *tid, TRACEE_WAITING)->inner_tid = inner_tid;
     }
 }
@@ -85,8 +77,7 @@ static bool admit_process(struct tracer *tracer, pid_t id, const struct process 
     add_threads(tracer, process);
     const bool has_threads = process->threads;
     process_remove_if_empty(tracer, process);
-    return has_threads || FAIL(error, "no such thread; thread ids are the ones that pyperlstack "
-                                      "prints");
+    return has_threads || FAIL(error, NO_SUCH_THREAD);
 }
 
 /* The ranges of both, or none if either stands for every thread. */
@@ -174,7 +165,7 @@ struct tracee *admit_newborn(struct tracer *tracer, pid_t tid)
         if (!process && parent)
             report_child(tracer, parent, pid, &error);
     }
-    if (!process || !is_selected(process, tid, inner_tid))
+    if (!process || !selection_holds(&process->selection, tid, inner_tid))
         return NULL;
     struct tracee *tracee = tracee_add(tracer, process, tid, TRACEE_SEIZED);
     tracee->inner_tid = inner_tid;

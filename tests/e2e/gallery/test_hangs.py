@@ -20,6 +20,10 @@ def test_the_cause_is_named(tmp_path, case):
             time.sleep(0.2)
         misses, text = judged
         assert not misses, text
+        if scene.value("quick") and scene.value("probable") == "no" and not runtime:
+            sampled = run("--json", "--samples", 3, "--source", *scene.options, pid, status=None)
+            process = sampled.snapshots[0]
+            assert not scene.misses(process) and not process["findings"][0].get("probable")
         if scene.value("core"):
             run("--save-core", tmp_path / "saved", "--source", *scene.options, pid, status=None)
             assert not scene.misses(snapshot(tmp_path / "saved", status=None))
