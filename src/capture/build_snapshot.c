@@ -80,7 +80,7 @@ static void describe_runtimes(struct snapshot_builder *builder)
             (struct runtime){builder_text(builder, session->plugin->name),
                              builder_text(builder, runtime->version), session->heap};
         if (session->presence != PPS_READY)
-            snapshot_remark(&snapshot->warnings, builder->arena, "runtime-unreadable",
+            snapshot_remark(&snapshot->warnings, builder->arena, WARNING_RUNTIME_UNREADABLE,
                             "no %s frames: %s", session->plugin->name,
                             runtime->problem ? runtime->problem : "the runtime cannot be read");
     }

@@ -3,6 +3,8 @@
 
 #include "capture/capture.h"
 
+#define WARNING_RUNTIME_UNREADABLE "runtime-unreadable"
+
 /* Names and merges the evidence into a snapshot that needs nothing outside the arena. */
 struct snapshot *build_snapshot(struct capture *capture, struct arena *arena, struct error *error);
 /* The process, its modules and its runtimes, without threads. */

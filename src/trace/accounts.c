@@ -1,4 +1,5 @@
 #include "base/utf8.h"
+#include "capture/build_snapshot.h"
 #include "trace/tracer.h"
 
 /* A build starts processes by the hundred thousand. */
@@ -102,10 +103,44 @@ void account_note(struct account *account, const char *code, const char *format,
     va_end(arguments);
 }
 
-void account_take_remarks(struct account *account, const struct snapshot *snapshot)
+static void withdraw(remark_array *remarks, const char *code)
 {
-    ARRAY_EACH (warning, &snapshot->warnings)
-        account_warn(account, warning->code, "%s", warning->message);
+    ARRAY_EACH (remark, remarks) {
+        if (same_text(remark->code, code)) {
+            *remark = remarks->items[remarks->count - 1];
+            remarks->count--;
+            return;
+        }
+    }
+}
+
+/* One that can be read at other times is starting or ending, and has no frames to miss. */
+static bool misses_a_runtime(struct account *account, const struct plugin_host *plugins)
+{
+    ARRAY_EACH (session, &plugins->sessions) {
+        const bool is_read = (*session)->presence == PPS_READY;
+        *(is_read ? &account->runtimes_read : &account->runtimes_missed) |= UINT64_C(1)
+                                                                            << (*session)->index;
+    }
+    return account->runtimes_missed & ~account->runtimes_read;
+}
+
+void account_forget_runtimes(struct account *account)
+{
+    account->runtimes_missed &= ~account->runtimes_read;
+    account->runtimes_read = 0;
+}
+
+void account_take_remarks(const struct process *process, const struct snapshot *snapshot)
+{
+    struct account *account = process->account;
+    const bool misses_frames = misses_a_runtime(account, &process->capture->plugins);
+    if (!misses_frames)
+        withdraw(&account->outline.warnings, WARNING_RUNTIME_UNREADABLE);
+    ARRAY_EACH (warning, &snapshot->warnings) {
+        if (misses_frames || !same_text(warning->code, WARNING_RUNTIME_UNREADABLE))
+            account_warn(account, warning->code, "%s", warning->message);
+    }
     ARRAY_EACH (note, &snapshot->notes)
         account_note(account, note->code, "%s", note->message);
 }

@@ -183,7 +183,7 @@ static struct caller name_anew(struct tracer *tracer, struct process *process,
         return callers_unknown(tracer, REASON_TOO_LATE);
     const struct thread *thread = snapshot->threads.items;
     const struct location at = location_in_stack(snapshot, &thread->frames);
-    account_take_remarks(process->account, snapshot);
+    account_take_remarks(process, snapshot);
     return ledger_caller(&tracer->job->store, &thread->frames, thread->truncated, &at);
 }
 

@@ -45,6 +45,7 @@ static bool note_exec(struct tracer *tracer, struct tracee *tracee)
     process->awaits_exec = false;
     tracer->job->has_executed = true;
     process->needs_survey = process->needs_probe = true;
+    account_forget_runtimes(process->account);
 
     struct error error;
     if (!callers_prepare(tracer, process, &error)) {

@@ -23,6 +23,7 @@ struct account {
     nanoseconds opened;
     nanoseconds longest_stopped; /* of any of its threads */
     pid_t longest_tid;
+    uint64_t runtimes_read, runtimes_missed; /* a bit for each plugin */
 };
 
 struct trace_target {

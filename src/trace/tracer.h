@@ -187,7 +187,9 @@ void account_warn(struct account *account, const char *code, const char *format,
     PRINTF_LIKE(3);
 void account_note(struct account *account, const char *code, const char *format, ...)
     PRINTF_LIKE(3);
-void account_take_remarks(struct account *account, const struct snapshot *snapshot);
+void account_take_remarks(const struct process *process, const struct snapshot *snapshot);
+/* After an exec, whose runtimes are others than those that were read. */
+void account_forget_runtimes(struct account *account);
 /* Brings the cost and the length of the trace up to date. */
 void account_settle(const struct tracer *tracer, struct tracee *tracee, nanoseconds now);
 

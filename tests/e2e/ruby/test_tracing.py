@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from harness.tool import frames_of, run
 from harness.tracer import attached, calls_of
 from ruby.builds import BUILDS, NEWEST, on, settled
 
@@ -23,3 +24,13 @@ def test_calls_are_counted_by_line(build, tmp_path):
                       ("block in Object#fill", lines["Object#fill"]): 150}
     # YJIT makes its code writable while it compiles, and mappings may be listed just then.
     assert build.options or not [each["truncated"] for each in calls if "truncated" in each]
+
+
+@on(BUILDS[:1])
+def test_the_moments_before_its_vm_exists_are_no_loss(build, tmp_path):
+    run("--json", "--trace", "-o", tmp_path / "trace", "--run", build.program, "--disable-gems",
+        "-e", "File.exist?('/no-such-file')")
+    (process,) = run("--json", tmp_path / "trace").snapshots
+    (call,) = [each for each in process["calls"] if "/no-such-file" in each.get("objects", [])]
+    assert frames_of(call, "ruby")[-1]["function"] == "<main>"
+    assert "warnings" not in process
