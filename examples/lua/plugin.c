@@ -61,11 +61,6 @@ struct search {
     struct cursor *found;
 };
 
-static bool is_not(void *wanted, uint64_t word)
-{
-    return word != *(const pointer *)wanted;
-}
-
 /* Stops at a state whose next call the frame has at hand too. */
 static bool consider_word(void *context, uint64_t word)
 {
@@ -81,8 +76,8 @@ static bool consider_word(void *context, uint64_t word)
         *cell = pps_copy(host, &(struct cursor){.innermost = state.call, .next = state.call},
                          sizeof(struct cursor));
     struct cursor *cursor = *cell;
-    pointer running = skip_c_calls(host, cursor->next, &call);
-    if (running && !pps_frame_each_word(host, search->frame, is_not, &running))
+    const pointer running = skip_c_calls(host, cursor->next, &call);
+    if (running && pps_frame_has_word(host, search->frame, running))
         search->found = cursor;
     return !search->found;
 }

@@ -116,6 +116,21 @@ bool pps_frame_each_word(struct pps_host *host, const struct pps_native_frame *f
                          visit, context);
 }
 
+static bool is_not(void *wanted, uint64_t word)
+{
+    return word != *(const uint64_t *)wanted;
+}
+
+bool pps_frame_has_word(struct pps_host *host, const struct pps_native_frame *frame, uint64_t word)
+{
+    return !pps_frame_each_word(host, frame, is_not, &word);
+}
+
+bool pps_registers_have_word(const struct pps_registers *registers, uint64_t word)
+{
+    return !pps_each_register(registers, is_not, &word);
+}
+
 bool pps_stack_has_word(struct pps_host *host, const struct pps_thread *thread, size_t first,
                         size_t end, uint64_t word)
 {

@@ -56,6 +56,9 @@ bool pps_each_word(struct pps_host *host, struct pps_range range, uint64_t limit
 /* The frame's preserved registers, then the outer 4 KiB of its part of the stack. */
 bool pps_frame_each_word(struct pps_host *host, const struct pps_native_frame *frame,
                          pps_word_visitor *visit, void *context);
+/* Whether pps_frame_each_word() would come upon the word. */
+bool pps_frame_has_word(struct pps_host *host, const struct pps_native_frame *frame, uint64_t word);
+bool pps_registers_have_word(const struct pps_registers *registers, uint64_t word);
 
 /* Whether the word occurs in the stack of the thread's frames from first to before end. */
 bool pps_stack_has_word(struct pps_host *host, const struct pps_thread *thread, size_t first,

@@ -25,20 +25,15 @@ struct pairing {
     bool is_whole; /* both stacks are, so a run without a loop is in PHP's C code */
 };
 
-static bool is_not(void *wanted, uint64_t word)
-{
-    return word != *(const uint64_t *)wanted;
-}
-
 /* Whoever called the loop keeps the frame or the generator at hand, to clean up after it. */
 static bool seems_to_run(const struct pairing *pairing, size_t loop, size_t run)
 {
     const struct php_call *call = pairing->runs[run].outermost;
-    uint64_t wanted =
+    const uint64_t wanted =
         call->frame.self.call_flags & PHP_CALL_IS_GENERATOR ? call->frame.result : call->address;
     const size_t caller = pairing->loops[loop] + 1;
     return caller < pairing->native->frame_count &&
-           (!pps_each_register(pairing->native->frames[caller]->preserved, is_not, &wanted) ||
+           (pps_registers_have_word(pairing->native->frames[caller]->preserved, wanted) ||
             pps_stack_has_word(pairing->php->host, pairing->native, caller - 1, caller + 1,
                                wanted));
 }
@@ -221,10 +216,9 @@ static bool may_be_unlinked(const struct pairing *pairing)
     if (!pairing->is_whole || !pairing->run_count || !pairing->native->frame_count ||
         !pps_range_holds(php->loop_callers[PHP_RESUMER], pairing->native->frames[0]->pc))
         return false;
-    uint64_t resumer = run->outermost->outer ? run->outermost->outer->address : 0;
-    return !resumer ||
-           (run->loop == PPS_NO_FRAME &&
-            pps_frame_each_word(php->host, pairing->native->frames[0], is_not, &resumer));
+    const uint64_t resumer = run->outermost->outer ? run->outermost->outer->address : 0;
+    return !resumer || (run->loop == PPS_NO_FRAME &&
+                        !pps_frame_has_word(php->host, pairing->native->frames[0], resumer));
 }
 
 bool php_report_chain(const struct php_thread *thread, const struct pps_thread *native,
