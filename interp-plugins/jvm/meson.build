@@ -1,0 +1,7 @@
+sources = files(
+  'plugin.c',
+  'runtime.c',
+  'symbols.c',
+  'tables.c',
+  'threads.c',
+)

@@ -1,0 +1,27 @@
+/* The HotSpot plugin's descriptor, and the course of one snapshot. */
+#include "jvm/runtime.h"
+#include "jvm/threads.h"
+
+static void walk(struct pps_host *host, void *state)
+{
+    const struct jvm *jvm = jvm_resume(host, state);
+    const struct jvm_threads threads = jvm_read_threads(jvm);
+    if (threads.is_damaged && host->retry(host))
+        return;
+    if (threads.is_damaged)
+        host->warn(host, "jvm-threads",
+                   "the JVM's list of threads is damaged, so some may be missing");
+}
+
+PPS_LANDMARKS(jvm, "gHotSpotVMStructs");
+
+PPS_PLUGIN(jvm) = {
+    .abi_version = PPS_ABI_VERSION,
+    .size = sizeof(struct pps_plugin),
+    .name = "jvm",
+    .versions = "HotSpot of Java 8 to 25 on x86-64, also stripped\n"
+                "tested on 8, 11, 17, 21 and 25; others are read by the JVM's own tables",
+    .probe = jvm_probe,
+    .walk = walk,
+    .unanswered = PPS_WANT_LOCALS,
+};
