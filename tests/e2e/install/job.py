@@ -9,6 +9,8 @@ JOBS = {
     "python": ("/usr/bin/python3", "job.py"),
     "perl": ("/usr/bin/perl", "job.pl"),
     "js": (shutil.which("node"), "job.js"),
+    "ruby": ("/usr/bin/ruby", "job.rb"),
+    "php": ("/usr/bin/php", "job.php"),
 }
 
 
@@ -24,6 +26,8 @@ def start_job(start, kind):
 def check_job(process, kind, account):
     thread = thread_of(process, process["pid"])
     frames = [frame for frame in thread["frames"] if frame.get("file", "").endswith(JOBS[kind][1])]
+    # Ruby gives a built-in method its caller's line.
+    frames = [frame for frame in frames if not frame["function"].startswith("IO#")]
     assert [[frame["function"], frame["line"]] for frame in frames] == account
     assert {frame["kind"] for frame in frames} == {kind}
     assert "__libc_start_main" in functions_of(thread, "native")

@@ -13,6 +13,8 @@ from perl import stacks as perl_stacks
 from perl import test_running as perl_running
 from perl import test_stacks as perl_scenarios
 from perl import test_threads as perl_threads
+from php import builds as php_builds
+from php import test_stacks as php_stacks
 from python import interpreters
 from python import test_stacks as python_stacks
 from python import test_waits as python_waits
@@ -182,3 +184,21 @@ def test_running_node(latest):
             tally.add(result, thread_of(result.snapshots[0], target.pid))
     assert tally.wrong == []
     assert tally.complete > len(tally.flagged)
+
+
+def test_php_stacks(latest):
+    with GuestTarget(latest, "php8.4", "-n", php_builds.SCRIPTS / "stacks.php") as target:
+        for number, account in enumerate(php_stacks.each_pause(target)):
+            if number % 3 == 0:
+                php_stacks.check(latest.snapshot(target.pid), account)
+        php_stacks.check(latest.snapshot(target.operand("kernel")), account)
+
+
+def test_ruby_is_refused_by_name(latest):
+    with GuestTarget(latest, "ruby", "--disable-gems", SCRIPTS / "job.rb") as target:
+        target.report()
+        target.wait_blocked()
+        process = latest.snapshot(target.pid, status=1)
+    assert [warning["message"] for warning in process["warnings"]] == \
+        ["no ruby frames: Ruby is read only on x86-64"]
+    assert "__libc_start_main" in functions_of(thread_of(process, target.pid))

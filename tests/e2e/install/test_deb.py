@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from harness.runtimes import CACHE
 from harness.tool import ROOT, run
-from install.builds import call, needs_root
+from install.builds import PLUGINS, call, needs_root
 from install.job import JOBS, SCRIPTS, check_job
 
 pytestmark = [pytest.mark.matrix, pytest.mark.long]
@@ -49,6 +49,13 @@ def test_it_has_the_version_of_the_program(package):
         run("--version").stdout.split()[1:]
 
 
+def test_it_has_the_licence_of_the_sources(package):
+    terms = (ROOT / "LICENSE").read_text().split("\n\n", 2)[2]
+    copyright = call("sh", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar -xO "$1"', package,
+                     "./usr/share/doc/pyperlstack/copyright")
+    assert " ".join(terms.split()) in " ".join(copyright.replace("\n .\n", "\n").split())
+
+
 def test_it_depends_on_every_library_that_is_loaded_on_first_use(package):
     sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
     sonames = re.findall(r'^DEFINE_LIBRARY\([^"]*"(.*)"', sources, re.M)
@@ -57,6 +64,12 @@ def test_it_depends_on_every_library_that_is_loaded_on_first_use(package):
         owner = call("dpkg-query", "--search", f"*-linux-gnu/{soname}").split(":")[0]
         field = "Recommends" if "debuginfod" in soname else "Depends"
         assert owner in re.split("[ ,\n]", call("dpkg-deb", "--field", package, field))
+
+
+@needs_root
+def test_installed_it_has_every_plugin(root):
+    listed = run(*entering(root), "pyperlstack", "--list-plugins", program="unshare").stdout
+    assert re.findall(r"^(\w+) \(/usr/", listed, re.M) == PLUGINS
 
 
 @needs_root
