@@ -1,4 +1,6 @@
 /* The HotSpot plugin's descriptor, and the course of one snapshot. */
+#include "jvm/place.h"
+#include "jvm/runs.h"
 #include "jvm/runtime.h"
 #include "jvm/threads.h"
 
@@ -11,6 +13,8 @@ static void walk(struct pps_host *host, void *state)
     if (threads.is_damaged)
         host->warn(host, "jvm-threads",
                    "the JVM's list of threads is damaged, so some may be missing");
+    if (!jvm_report_stacks(jvm, &threads))
+        return;
 }
 
 PPS_LANDMARKS(jvm, "gHotSpotVMStructs");
@@ -22,6 +26,7 @@ PPS_PLUGIN(jvm) = {
     .versions = "HotSpot of Java 8 to 25 on x86-64, also stripped\n"
                 "tested on 8, 11, 17, 21 and 25; others are read by the JVM's own tables",
     .probe = jvm_probe,
+    .step = jvm_step,
     .walk = walk,
     .unanswered = PPS_WANT_LOCALS,
 };

@@ -2,23 +2,7 @@
 #ifndef JVM_STACK_H
 #define JVM_STACK_H
 
-#include "jvm/tables.h"
-
-struct jvm_method {
-    uint64_t address;
-    uint64_t klass;
-    uint64_t pool;
-    uint64_t bytecodes;
-    uint32_t code_size;
-    const char *class_name; /* "java.lang.Object" */
-    const char *name;       /* "wait" */
-    const char *function;   /* "java.lang.Object.wait" */
-    const char *file;       /* NULL if the class does not say */
-    bool is_native;
-    bool is_hidden;  /* from a Throwable */
-    bool is_library; /* not the user's own code */
-    bool has_lines;
-};
+#include "jvm/methods.h"
 
 struct jvm_frame {
     const struct jvm_method *method; /* never NULL */
@@ -32,10 +16,11 @@ struct jvm_frame {
     uint64_t pc; /* as it was before any deoptimization */
     uint64_t sp;
     uint64_t fp;
-    uint64_t nmethod; /* 0 in the interpreter */
-    uint32_t scope;   /* the offset in the nmethod's scopes; 0 for none */
-    bool is_frozen;   /* it lies in a chunk on the heap */
-    uint32_t run;     /* counts the calls from native code that lie between it and the innermost */
+    uint64_t nmethod;     /* 0 in the interpreter */
+    uint32_t scope;       /* the offset in the nmethod's scopes; 0 for none */
+    bool is_frozen;       /* it lies in a chunk on the heap */
+    bool follows_barrier; /* its callee is the outermost frame of a virtual thread */
+    size_t native_index;  /* of the native frame that stands for its run, or PPS_NO_FRAME */
 };
 
 struct jvm_stack {
@@ -43,6 +28,7 @@ struct jvm_stack {
     size_t count;
     size_t capacity;
     bool is_damaged; /* outer frames are missing */
+    bool is_guessed; /* the innermost rest on a search */
 };
 
 /* The frames of a StackChunk: the addresses of its words `sp` and `bottom`, and its `pc`. */

@@ -58,8 +58,6 @@ static struct jvm_threads read_list(const struct jvm *jvm)
 
 /* ---- For step(), which may come while threads start and end ---- */
 
-static const char by_stack;
-
 static int compare_stacks(const void *left, const void *right)
 {
     const uint64_t a = ((const struct jvm_thread *)left)->stack_range.start;
@@ -74,15 +72,9 @@ static int compare_address_with_stack(const void *key, const void *item)
     return address < range.start ? -1 : address >= range.end;
 }
 
-static struct jvm_thread *find_by_stack(const struct jvm_threads *sorted, uint64_t address)
-{
-    return sorted && sorted->count ? bsearch(&address, sorted->items, sorted->count,
-                                             sizeof *sorted->items, compare_address_with_stack)
-                                   : NULL;
-}
-
 struct jvm_thread *jvm_thread_with_stack(const struct jvm *jvm, uint64_t address)
 {
+    static const char by_stack;
     void **sorted = pps_cell(jvm->host, &by_stack, 0);
     if (!*sorted) {
         const struct jvm_threads threads = read_list(jvm);
@@ -90,7 +82,10 @@ struct jvm_thread *jvm_thread_with_stack(const struct jvm *jvm, uint64_t address
             qsort(threads.items, threads.count, sizeof *threads.items, compare_stacks);
         *sorted = pps_copy(jvm->host, &threads, sizeof threads);
     }
-    return find_by_stack(*sorted, address);
+    const struct jvm_threads *threads = *sorted;
+    return threads->count ? bsearch(&address, threads->items, threads->count,
+                                    sizeof *threads->items, compare_address_with_stack)
+                          : NULL;
 }
 
 /* ---- For walk() ---- */
@@ -104,16 +99,12 @@ struct jvm_threads jvm_read_threads(const struct jvm *jvm)
         *pps_cell(host, &by_tid, (uint32_t)native->inner_tid) = (void *)native;
 
     const struct jvm_threads threads = read_list(jvm);
-    const struct jvm_threads *stepped = *pps_cell(host, &by_stack, 0);
     for (struct jvm_thread *thread = threads.items, *end = thread + threads.count; thread < end;
          thread++) {
         /* Each is given out once. */
         void **cell = pps_cell(host, &by_tid, (uint32_t)thread->inner_tid);
         thread->native = *cell;
         *cell = NULL;
-        const struct jvm_thread *earlier = find_by_stack(stepped, thread->stack_range.start);
-        if (earlier && earlier->address == thread->address)
-            thread->trail = earlier->trail;
     }
     return threads;
 }

@@ -10,7 +10,7 @@ struct jvm_thread {
     struct pps_range stack_range;
     const struct pps_thread *native; /* NULL if the host has none such */
     const struct jvm_stack *stack;   /* see jvm_stack_of() */
-    struct jvm_trail *trail;         /* what step() has last found of it */
+    const struct jvm_run *last_run;  /* that step() has crossed */
 };
 
 struct jvm_threads {
