@@ -1,10 +1,13 @@
 sources = files(
+  'classes.c',
   'code.c',
   'follow.c',
   'frames.c',
   'instruction.c',
   'machine.c',
   'methods.c',
+  'names.c',
+  'objects.c',
   'place.c',
   'plugin.c',
   'running.c',
@@ -14,4 +17,5 @@ sources = files(
   'symbols.c',
   'tables.c',
   'threads.c',
+  'zgc.c',
 )

@@ -1,4 +1,5 @@
 /* The HotSpot plugin's descriptor, and the course of one snapshot. */
+#include "jvm/names.h"
 #include "jvm/place.h"
 #include "jvm/runs.h"
 #include "jvm/runtime.h"
