@@ -193,8 +193,9 @@ struct jvm_java_field jvm_find_field(const struct jvm *jvm, uint64_t klass, cons
     /* The odd keys keep these apart from what jvm_extends() remembers. */
     void **known = pps_cell(jvm->host, names, klass | 1);
     if (!*known) {
-        struct field_search search = {.names = names};
-        for (int depth = 0; klass && depth < DEEPEST_HIERARCHY; depth++) {
+        const bool is_own = *names == '.';
+        struct field_search search = {.names = names + is_own};
+        for (int depth = 0; klass && depth < (is_own ? 1 : DEEPEST_HIERARCHY); depth++) {
             jvm_each_field(jvm, klass, keep_if_named, &search);
             klass = jvm_get(jvm, klass, "Klass::_super");
         }

@@ -24,7 +24,8 @@ uint64_t jvm_find_subclass(const struct jvm *jvm, uint64_t super, const char *na
 /* The class java.lang.Object, from any other. */
 uint64_t jvm_root_class(const struct jvm *jvm, uint64_t klass);
 
-/* A superclass's field comes first, so that a program's own cannot hide the library's. */
+/* A superclass's field comes first, so that a program's own cannot hide the library's. After a
+ * leading ".", only the class's own count. */
 struct jvm_java_field jvm_find_field(const struct jvm *jvm, uint64_t klass, const char *names);
 
 /* Return false to stop. */

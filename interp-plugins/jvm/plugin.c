@@ -1,9 +1,11 @@
 /* The HotSpot plugin's descriptor, and the course of one snapshot. */
+#include "jvm/heap_size.h"
 #include "jvm/names.h"
 #include "jvm/place.h"
 #include "jvm/runs.h"
 #include "jvm/runtime.h"
 #include "jvm/threads.h"
+#include "jvm/waits.h"
 
 static void walk(struct pps_host *host, void *state)
 {
@@ -16,6 +18,9 @@ static void walk(struct pps_host *host, void *state)
                    "the JVM's list of threads is damaged, so some may be missing");
     if (!jvm_report_stacks(jvm, &threads))
         return;
+    jvm_name_threads(jvm, &threads);
+    jvm_report_waits(jvm, &threads);
+    jvm_report_heap(jvm);
 }
 
 PPS_LANDMARKS(jvm, "gHotSpotVMStructs");

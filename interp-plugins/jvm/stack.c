@@ -1,17 +1,10 @@
 #include "jvm/stack.h"
 
+#include "jvm/names.h"
 #include "jvm/runs.h"
+#include "jvm/virtual.h"
 
 #include <kit/threads.h>
-
-/* The callers of a mounted virtual thread's frames, which are still on the heap. */
-static void add_frozen_frames(const struct jvm *jvm, const struct jvm_thread *thread,
-                              struct jvm_stack *stack)
-{
-    (void)jvm;
-    (void)thread;
-    (void)stack;
-}
 
 static void add_run(const struct jvm *jvm, const struct jvm_thread *thread, struct jvm_stack *stack,
                     const struct jvm_run *run, size_t native_index)
@@ -26,7 +19,7 @@ static void add_run(const struct jvm *jvm, const struct jvm_thread *thread, stru
     } else {
         for (size_t i = 0; i < run->stack.count; i++) {
             if (run->stack.frames[i].follows_barrier)
-                add_frozen_frames(jvm, thread, stack);
+                jvm_add_frozen_frames(jvm, jvm_mounted_object(jvm, thread), stack);
             jvm_stack_append(jvm, stack, &run->stack.frames[i]);
         }
     }

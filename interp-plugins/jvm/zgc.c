@@ -1,5 +1,7 @@
 #include "jvm/zgc.h"
 
+#include <kit/lists.h>
+
 enum { YOUNG, OLD };
 enum { GRANULE_SHIFT = 21, MOST_PROBES = 1 << 12, MOST_PARTITIONS = 1 << 10 };
 
@@ -14,7 +16,7 @@ struct jvm_zgc {
     uint64_t offset_mask; /* the bits of an address that count from the start of the heap */
     uint64_t good_mask;
     uint64_t bad_mask;
-    uint64_t forwardings[JVM_ZGC_GENERATIONS]; /* arrays with a pointer for each granule */
+    struct pps_array forwardings[JVM_ZGC_GENERATIONS]; /* with a pointer for each granule */
 };
 
 /* The tables give the addresses of these variables. */
@@ -33,7 +35,9 @@ static void read_single_generation(const struct jvm *jvm, uint64_t heap, struct 
     if (!zgc->offset_mask)
         zgc->offset_mask = (uint64_t)jvm_constant(jvm, "ZAddressOffsetMask", 0);
     const uint64_t table = jvm_member(jvm, zgc->heap, OLDER("Heap", "_forwarding_table"));
-    zgc->forwardings[YOUNG] = jvm_get(jvm, table, OLDER("GranuleMapForForwarding", "_map"));
+    zgc->forwardings[YOUNG] =
+        (struct pps_array){jvm_get(jvm, table, OLDER("GranuleMapForForwarding", "_map")),
+                           pps_word_at(jvm->host, table)};
 }
 
 /* The tables leave the generations out. They are part of the heap's record, and point to two other
@@ -51,8 +55,9 @@ static void find_generations(const struct jvm *jvm, struct jvm_zgc *zgc)
     for (uint64_t at = page_table; at < end && PPS_READ(jvm->host, at, &generation);
          at += PPS_WORD) {
         if (generation.page_allocator == page_allocator && generation.page_table == page_table &&
-            generation.granules == granules && generation.id <= OLD)
-            zgc->forwardings[generation.id] = generation.forwardings;
+            generation.granules <= granules && generation.id <= OLD)
+            zgc->forwardings[generation.id] =
+                (struct pps_array){generation.forwardings, generation.granules};
     }
 }
 
@@ -126,9 +131,9 @@ static enum forwarding look_up(const struct jvm_zgc *zgc, uint64_t record, uint6
 static bool find_record(const struct jvm_zgc *zgc, unsigned generation, uint64_t offset,
                         uint64_t *record)
 {
-    return zgc->forwardings[generation] &&
-           PPS_READ_ITEM(zgc->jvm->host, zgc->forwardings[generation], offset >> GRANULE_SHIFT,
-                         record);
+    const struct pps_array table = zgc->forwardings[generation];
+    const uint64_t granule = offset >> GRANULE_SHIFT;
+    return granule < table.count && PPS_READ_ITEM(zgc->jvm->host, table.items, granule, record);
 }
 
 static enum forwarding forward(const struct jvm_zgc *zgc, unsigned generation, uint64_t *address)

@@ -1,0 +1,10 @@
+/* How full the heap is. */
+#ifndef JVM_HEAP_SIZE_H
+#define JVM_HEAP_SIZE_H
+
+#include "jvm/tables.h"
+
+/* Garbage counts as used until it is collected. */
+void jvm_report_heap(const struct jvm *jvm);
+
+#endif

@@ -1,0 +1,152 @@
+#include "jvm/monitors.h"
+
+#include "jvm/virtual.h"
+
+uint64_t jvm_monitor_object(const struct jvm *jvm, uint64_t monitor)
+{
+    enum { FIRST_WITH_HANDLE = 16 };
+    return jvm_root(jvm, jvm->release >= FIRST_WITH_HANDLE
+                             ? jvm_get(jvm, monitor, "ObjectMonitor::_object")
+                             : jvm_member(jvm, monitor, "ObjectMonitor::_object"));
+}
+
+/* The tables lack the ObjectWaiter, in which the monitor follows a handle of the thread. */
+static uint64_t monitor_of_unmounted(const struct jvm *jvm, uint64_t object)
+{
+    uint64_t words[8];
+    if (!PPS_READ(jvm->host, (uint64_t)jvm_number(jvm, object, "objectWaiter"), &words))
+        return 0;
+    for (size_t i = 1; i < PPS_COUNT(words); i++) {
+        if (jvm_root(jvm, words[i - 1]) == object && jvm_monitor_object(jvm, words[i]))
+            return words[i];
+    }
+    return 0;
+}
+
+uint64_t jvm_watched_monitor(const struct jvm_scene *scene, const struct jvm_actor *actor)
+{
+    return actor->thread
+               ? jvm_get(scene->jvm, actor->thread->address,
+                         "JavaThread::_current_waiting_monitor|Thread::_current_waiting_monitor")
+               : monitor_of_unmounted(scene->jvm, actor->object);
+}
+
+uint64_t jvm_wanted_monitor(const struct jvm_scene *scene, const struct jvm_actor *actor)
+{
+    const uint64_t pending =
+        jvm_get(scene->jvm, actor->thread ? actor->thread->address : 0,
+                "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor");
+    /* notify() moves a thread to the queue at the entry, and changes only its status. */
+    return pending || !(actor->status & JVM_ENTERING_MONITOR) ? pending
+                                                              : jvm_watched_monitor(scene, actor);
+}
+
+/* ---- Owners ---- */
+
+static struct jvm_actor *owner_by_stack(const struct jvm_scene *scene, uint64_t address)
+{
+    JVM_EACH_PLATFORM (actor, scene) {
+        if (pps_range_holds(actor->thread->stack_range, address))
+            return actor;
+    }
+    return NULL;
+}
+
+static struct jvm_actor *owner_by_id(const struct jvm_scene *scene, uint64_t id)
+{
+    const struct jvm *jvm = scene->jvm;
+    JVM_EACH_PLATFORM (actor, scene) {
+        if (jvm_get(jvm, actor->thread->address, "JavaThread::_monitor_owner_id") == id ||
+            (uint64_t)jvm_number(jvm, actor->platform_object, "tid") == id)
+            return actor;
+    }
+    struct jvm_actor *actor = scene->unmounted;
+    while (actor && (uint64_t)jvm_number(jvm, actor->object, "tid") != id)
+        actor = actor->next;
+    return actor;
+}
+
+static bool is_same(const struct jvm *jvm, uint64_t object, const void *sought)
+{
+    (void)jvm;
+    return object == *(const uint64_t *)sought;
+}
+
+static struct pps_range lock_stack_of(const struct jvm *jvm, const struct jvm_actor *actor)
+{
+    if (!actor->thread)
+        return jvm_frozen_lock_stack(jvm, actor->object);
+    const uint64_t stack = jvm_member(jvm, actor->thread->address, "JavaThread::_lock_stack");
+    return (struct pps_range){jvm_member(jvm, stack, "LockStack::_base[0]"),
+                              actor->thread->address + jvm_get(jvm, stack, "LockStack::_top")};
+}
+
+/* Under ZGC a stale address can pass for the object's, so only a single match counts. */
+static struct jvm_actor *owner_by_lock_stack(const struct jvm_scene *scene, uint64_t object)
+{
+    const struct jvm *jvm = scene->jvm;
+    struct jvm_actor *owner = NULL;
+    size_t matches = 0;
+    JVM_EACH_PLATFORM (actor, scene) {
+        if (jvm_search_stack(jvm, lock_stack_of(jvm, actor), is_same, &object) && !matches++)
+            owner = actor;
+    }
+    for (struct jvm_actor *actor = scene->unmounted; actor; actor = actor->next) {
+        if (jvm_search_stack(jvm, lock_stack_of(jvm, actor), is_same, &object) && !matches++)
+            owner = actor;
+    }
+    return matches == 1 ? owner : NULL;
+}
+
+static struct jvm_actor *find_owner(const struct jvm_scene *scene, uint64_t monitor)
+{
+    const struct jvm *jvm = scene->jvm;
+    const uint64_t owner = jvm_get(jvm, monitor, "ObjectMonitor::_owner");
+    if (!owner || (int64_t)owner == jvm_constant(jvm, "ObjectMonitor::DEFLATER_MARKER", 0))
+        return NULL;
+    /* The thread that inflated it could not tell whose it was. */
+    if ((int64_t)owner == jvm_constant(jvm, "ObjectMonitor::ANONYMOUS_OWNER", 0)) {
+        const uint64_t record = jvm_get(jvm, monitor, "ObjectMonitor::_stack_locker");
+        return record ? owner_by_stack(scene, record)
+                      : owner_by_lock_stack(scene, jvm_monitor_object(jvm, monitor));
+    }
+    if (jvm_has(jvm, "JavaThread::_monitor_owner_id"))
+        return owner_by_id(scene, owner);
+    struct jvm_actor *actor = jvm_actor_at(scene, owner);
+    return actor ? actor : owner_by_stack(scene, owner);
+}
+
+static struct jvm_actor *owner_of(const struct jvm_scene *scene, uint64_t monitor)
+{
+    static const char searched, owners;
+    void **known = pps_cell(scene->host, &owners, monitor);
+    if (pps_first_visit(scene->host, &searched, monitor))
+        *known = find_owner(scene, monitor);
+    return *known;
+}
+
+const char *jvm_lock_object_words(const struct jvm *jvm, uint64_t object)
+{
+    const uint64_t klass = jvm_class_in_mirror(jvm, object);
+    return klass ? pps_format(jvm->host, "the class %s", jvm_short_class_name(jvm, klass))
+                 : jvm_instance_words(jvm, object);
+}
+
+void jvm_report_monitor_wait(struct jvm_scene *scene, struct jvm_actor *actor, uint64_t monitor)
+{
+    const struct jvm *jvm = scene->jvm;
+    const uint64_t object = jvm_monitor_object(jvm, monitor);
+    const bool returns = jvm_waits_in(scene, actor, "java.lang.Object.wait");
+    jvm_begin_wait(scene, actor,
+                   (struct pps_wait){
+                       .kind = "monitor",
+                       .object = pps_format(scene->host, "the monitor of %s",
+                                            jvm_lock_object_words(jvm, object)),
+                       .address = object ? object : monitor,
+                       .contents = returns ? "to return from wait()" : NULL,
+                       .relation = "held by",
+                   });
+    /* If it is its own, it has just got it. */
+    struct jvm_actor *owner = owner_of(scene, monitor);
+    jvm_add_party(scene, actor, owner == actor ? NULL : owner);
+}

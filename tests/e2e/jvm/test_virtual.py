@@ -1,0 +1,71 @@
+"""Virtual threads, against their own getStackTrace()."""
+
+import re
+
+from harness.target import wait_until
+from harness.tool import run, snapshot
+from jvm.jdks import JDK_21, JDK_25, backtrace, on
+
+# Those that are pinned must not take all the carriers.
+CARRIERS = "-Djdk.virtualThreadScheduler.parallelism=8"
+SETTINGS = [
+    JDK_21,
+    JDK_21.with_options("zgc", "-XX:+UseZGC", "-XX:+ZGenerational"),
+    JDK_25.with_options("compact", "-XX:+UseG1GC", "-XX:+UseCompactObjectHeaders"),
+    JDK_25.with_options("zgc-compiled", "-XX:+UseZGC", "-Xbatch"),
+]
+HOLDERS = {"locks 1": "locks 2", "locks 2": "locks 1", "monitors 1": "monitors 2",
+           "monitors 2": "monitors 1", "wants lock": "keeper", "joins": "keeper",
+           "wants monitor": "monitor holder"}
+KINDS = {"sleeper": "sleep", "unnotified": "condition", "chained": "latch", "pinned": "latch"}
+
+
+def own_name(owner):
+    match = re.match(r"VirtualThread\[#\d+,(.*?)\]", owner["name"])
+    return match[1] if match else owner["name"]
+
+
+def by_name(owners):
+    return {own_name(owner): owner for owner in owners}
+
+
+def holders_in(process):
+    everybody = by_name(process["threads"] + process["tasks"])
+    return {name: own_name(party) for name in HOLDERS.keys() & everybody.keys()
+            for party in everybody[name].get("wait", {}).get("on", [])}
+
+
+def deadlocked(process):
+    return {own_name(party) for finding in process["findings"] if finding["verdict"] == "deadlock"
+            for party in finding["parties"]}
+
+
+def assert_lists_all(process, account):
+    everybody = by_name(process["threads"] + process["tasks"])
+    for name, frames in account.items():
+        found = backtrace(everybody[name])
+        # A carrier's own frames follow.
+        assert (found if "id" in everybody[name] else found[:len(frames)]) == frames, name
+    assert by_name(process["tasks"]).keys() <= account.keys()
+    assert "tid" in everybody["pinned"]
+    assert {name: everybody[name]["wait"]["kind"] for name in KINDS} == KINDS
+
+
+@on(SETTINGS)
+def test_stacks_and_waits(jdk, tmp_path):
+    with jdk.with_options("", "-Xmx64m", CARRIERS).running(tmp_path, "Virtual") as target:
+        account = target.report()
+        assert len(account) == 32
+
+        def settled():
+            process = snapshot(target.pid, "--no-follow", status=None)
+            return process if holders_in(process) == HOLDERS else None
+
+        process = wait_until(settled, "all have found their locks taken")
+        assert deadlocked(process) == {"locks 1", "locks 2", "monitors 1", "monitors 2"}
+        # Unasked, there are only those that a hang is about.
+        assert by_name(process["tasks"]).keys() <= set(HOLDERS.values())
+
+        assert_lists_all(snapshot(target.pid, "--tasks", "--no-follow"), account)
+        run("--save-core", tmp_path / "saved", "--tasks", "--no-follow", target.pid)
+        assert_lists_all(snapshot(tmp_path / "saved", "--tasks"), account)
