@@ -1,6 +1,7 @@
 #include "jvm/conditions.h"
 
 #include "jvm/monitors.h"
+#include "jvm/pools.h"
 
 #include <inttypes.h>
 
@@ -78,7 +79,9 @@ static bool report_child_wait(struct jvm_scene *scene, struct jvm_actor *actor, 
 
 /* ---- The library's other classes ---- */
 
-/* The first row that fits counts. Either of its first two members may be NULL. */
+static const char fork_join_task[] = "a ForkJoinTask";
+
+/* The first row that fits counts. One of its first two members is NULL. */
 static const struct purpose {
     const char *functions; /* that the thread waits in */
     const char *classes;   /* of what it waits on */
@@ -96,9 +99,9 @@ static const struct purpose {
     {"jdk.internal.misc.ThreadFlock.awaitAll",
      NULL, "future", "the subtasks of a scope", PPS_WAIT_OWED, PPS_OTHERS_PROCESS},
     {NULL, JVM_CONCURRENT "ForkJoinTask",
-     "future", "a ForkJoinTask", PPS_WAIT_OWED, PPS_OTHERS_PROCESS},
+     "future", fork_join_task, PPS_WAIT_OWED, PPS_OTHERS_PROCESS},
     {JVM_CONCURRENT "ForkJoinTask.awaitDone",
-     NULL, "future", "a ForkJoinTask", PPS_WAIT_OWED, PPS_OTHERS_PROCESS},
+     NULL, "future", fork_join_task, PPS_WAIT_OWED, PPS_OTHERS_PROCESS},
     {NULL, JVM_CONCURRENT "CountDownLatch$Sync",
      "latch", "a CountDownLatch", PPS_WAIT_OWED, PPS_OTHERS_PROCESS},
     {NULL, JVM_CONCURRENT "Semaphore$Sync",
@@ -235,4 +238,6 @@ void jvm_report_condition_wait(struct jvm_scene *scene, struct jvm_actor *actor,
     wait.timed = actor->status & JVM_TIMED;
     jvm_begin_wait(scene, actor, wait);
     judge_expectation(scene, actor, is_for_news);
+    if (wait.object == fork_join_task)
+        jvm_add_fork_join_runners(scene, actor);
 }

@@ -4,6 +4,7 @@ sources = files(
   'code.c',
   'collections.c',
   'conditions.c',
+  'death.c',
   'follow.c',
   'frames.c',
   'heap_size.c',

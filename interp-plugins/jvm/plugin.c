@@ -1,4 +1,5 @@
 /* The HotSpot plugin's descriptor, and the course of one snapshot. */
+#include "jvm/death.h"
 #include "jvm/heap_size.h"
 #include "jvm/names.h"
 #include "jvm/place.h"
@@ -21,6 +22,7 @@ static void walk(struct pps_host *host, void *state)
     jvm_name_threads(jvm, &threads);
     jvm_report_waits(jvm, &threads);
     jvm_report_heap(jvm);
+    jvm_report_death(jvm);
 }
 
 PPS_LANDMARKS(jvm, "gHotSpotVMStructs");

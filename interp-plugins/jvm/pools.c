@@ -1,5 +1,7 @@
 #include "jvm/pools.h"
 
+#include "jvm/locks.h"
+
 /* Tomcat has a copy of the class. */
 #define EXECUTOR(member)                                                                           \
     JVM_CONCURRENT "ThreadPoolExecutor" member                                                     \
@@ -42,6 +44,19 @@ static uint64_t pool_served_by(const struct jvm_scene *scene, struct jvm_actor *
     const uint64_t task = jvm_ref(jvm, jvm_thread_fields(jvm, thread), "task|target");
     const uint64_t worker = jvm_unwrap(jvm, task, EXECUTOR("$Worker"));
     return jvm_ref(jvm, worker, "thread") == thread ? jvm_ref(jvm, worker, "this$0") : 0;
+}
+
+static bool has_main_returned(const struct jvm_scene *scene)
+{
+    static const char searched, found;
+    if (pps_first_visit(scene->host, &searched, 0)) {
+        JVM_EACH_PLATFORM (actor, scene) {
+            if (!jvm_actor_stack(scene, actor)->count &&
+                jvm_actor_is_named(scene, actor, "DestroyJavaVM"))
+                *pps_cell(scene->host, &found, 0) = actor;
+        }
+    }
+    return *pps_cell(scene->host, &found, 0);
 }
 
 static bool looks_for_work(const struct jvm_scene *scene, struct jvm_actor *actor)
@@ -114,7 +129,27 @@ bool jvm_report_wait_for_work(struct jvm_scene *scene, struct jvm_actor *actor)
                        .others = PPS_OTHERS_PROCESS,
                        .flags = PPS_WAIT_IDLE,
                    });
+    const uint64_t fields = jvm_thread_fields(scene->jvm, actor->platform_object);
+    if (actor->pool && !(actor->status & JVM_TIMED) && !jvm_number(scene->jvm, fields, "daemon") &&
+        has_main_returned(scene))
+        scene->host->add_hint(
+            scene->host, actor->wait,
+            "main() has returned, and this pool keeps the JVM alive until its shutdown()");
     return true;
+}
+
+void jvm_explain_idle_holder(const struct jvm_scene *scene, struct jvm_actor *actor)
+{
+    struct jvm_actor *holder = actor->awaited;
+    /* A worker also takes the lock of its queue. */
+    if (!holder || !holder->pool || !(holder->status & JVM_PARKED) ||
+        !looks_for_work(scene, holder) || jvm_wanted_lock(scene, holder) ||
+        jvm_is_all_library(scene, actor))
+        return;
+    actor->wait->others = PPS_OTHERS_ANYONE;
+    scene->host->add_hint(scene->host, actor->wait,
+                          "a task has ended with the lock held; look for an unlock() that is not "
+                          "in a finally");
 }
 
 /* ---- Pools ---- */
@@ -214,6 +249,39 @@ void jvm_report_wait_for_carrier(struct jvm_scene *scene, struct jvm_actor *acto
 }
 
 /* ---- Futures ---- */
+
+static bool runs_fork_join_task(const struct jvm_scene *scene, struct jvm_actor *actor)
+{
+    static const char searched, found;
+    void **known = pps_cell(scene->host, &found, actor->thread->address);
+    const struct jvm_stack *stack = jvm_actor_stack(scene, actor);
+    if (!pps_first_visit(scene->host, &searched, actor->thread->address))
+        return *known;
+    /* One that is between two tasks may be about to take the next. */
+    bool does = stack->is_damaged ||
+                (actor->pool && jvm_is_a(scene->jvm, actor->pool->object, FORK_JOIN_POOL) &&
+                 !looks_for_work(scene, actor));
+    for (size_t i = 0; !does && i < stack->count; i++)
+        does = strcmp(stack->frames[i].method->function, JVM_CONCURRENT "ForkJoinTask.doExec") == 0;
+    return (*known = does ? actor : NULL);
+}
+
+void jvm_add_fork_join_runners(struct jvm_scene *scene, struct jvm_actor *actor)
+{
+    for (const struct jvm_pool *pool = scene->pools; pool; pool = pool->next) {
+        if (pool->has_idle_worker && jvm_is_a(scene->jvm, pool->object, FORK_JOIN_POOL) &&
+            backlog_of(scene->jvm, pool))
+            return;
+    }
+    JVM_EACH_PLATFORM (runner, scene) {
+        if (runner == actor || !runs_fork_join_task(scene, runner))
+            continue;
+        actor->wait->others = PPS_OTHERS_UNSAID;
+        actor->wait->relation = "run by";
+        actor->wait->inferred = true;
+        jvm_add_party(scene, actor, runner);
+    }
+}
 
 struct queue_walk {
     const struct jvm *jvm;

@@ -11,6 +11,11 @@ void jvm_report_pools(struct jvm_scene *scene);
 bool jvm_report_wait_for_work(struct jvm_scene *scene, struct jvm_actor *actor);
 bool jvm_report_future_wait(struct jvm_scene *scene, struct jvm_actor *actor, uint64_t blocker);
 
+/* To a wait for a ForkJoinTask, which does not record who runs it. */
+void jvm_add_fork_join_runners(struct jvm_scene *scene, struct jvm_actor *actor);
+/* To a wait for a lock: it says so if the holder has gone back to its pool. */
+void jvm_explain_idle_holder(const struct jvm_scene *scene, struct jvm_actor *actor);
+
 /* Of a virtual thread that could run. */
 void jvm_report_wait_for_carrier(struct jvm_scene *scene, struct jvm_actor *actor);
 

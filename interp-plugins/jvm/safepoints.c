@@ -84,6 +84,10 @@ static void report_pending(struct jvm_scene *scene, const struct variables *vari
                                          .flags = PPS_WAIT_ALL});
         for (size_t i = 0; i < count; i++)
             jvm_add_party(scene, actor, late[i]);
+        if (count && jvm_actor_is_in(scene, late[0], "_thread_in_Java") &&
+            !jvm_flag_is_on(scene->jvm, "UseCountedLoopSafepoints"))
+            scene->host->add_hint(scene->host, actor->wait,
+                                  "-XX:+UseCountedLoopSafepoints makes counted loops stop for it");
     }
 }
 

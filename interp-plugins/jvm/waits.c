@@ -14,10 +14,12 @@ static void report_park(struct jvm_scene *scene, struct jvm_actor *actor)
 {
     const uint64_t lock = jvm_wanted_lock(scene, actor);
     const uint64_t blocker = jvm_ref(scene->jvm, actor->object, "parkBlocker");
-    if (lock)
+    if (lock) {
         jvm_report_lock_wait(scene, actor, lock);
-    else if (!jvm_report_future_wait(scene, actor, blocker) &&
-             !jvm_report_wait_for_work(scene, actor))
+        jvm_explain_idle_holder(scene, actor);
+        return;
+    }
+    if (!jvm_report_future_wait(scene, actor, blocker) && !jvm_report_wait_for_work(scene, actor))
         jvm_report_condition_wait(scene, actor, blocker);
 }
 
@@ -43,6 +45,15 @@ static void report_wait(struct jvm_scene *scene, struct jvm_actor *actor)
         jvm_report_initialiser_wait(scene, actor);
 }
 
+/* Once the wait has a name, the way in which the JVM sleeps tells nothing more. */
+static void hide_means(const struct jvm *jvm, const struct pps_thread *native)
+{
+    for (size_t i = 0; i < native->frame_count && native->frames[i]->module; i++) {
+        if (native->frames[i]->module == jvm->module)
+            jvm->host->hide_native(jvm->host, native, i);
+    }
+}
+
 static void report_platform_wait(struct jvm_scene *scene, struct jvm_actor *actor)
 {
     const struct pps_thread *native = actor->thread->native;
@@ -51,7 +62,10 @@ static void report_platform_wait(struct jvm_scene *scene, struct jvm_actor *acto
         (native->syscall == PPS_NO_SYSCALL && !jvm_wanted_monitor(scene, actor)))
         return;
     report_wait(scene, actor);
-    if (actor->wait && jvm_waits_in(scene, actor, "java.lang.ApplicationShutdownHooks.runHooks"))
+    if (!actor->wait)
+        return;
+    hide_means(scene->jvm, native);
+    if (jvm_waits_in(scene, actor, "java.lang.ApplicationShutdownHooks.runHooks"))
         scene->host->flag_thread(scene->host, native, "exiting");
 }
 

@@ -74,20 +74,40 @@ void find_blocked_loops(struct examination *exam)
     }
 }
 
+static bool is_kept_by(const struct examination *exam, const struct actor *actor,
+                       const struct actor *spinner)
+{
+    if (!actor->wait || !same_text(actor->wait->kind, WAIT_SAFEPOINT))
+        return sole_party(exam->graph, actor) == spinner && same_text(actor->wait->kind, WAIT_GIL);
+    ARRAY_EACH (party, &actor->wait->on) {
+        if (parties_match(party, &spinner->party))
+            return true;
+    }
+    return false;
+}
+
+static const char *victim_words(struct examination *exam, const actor_list *starved)
+{
+    struct arena *scratch = exam->wording.arena;
+    if (!starved->count)
+        return "";
+    const struct wait *wait = starved->items[0]->wait;
+    if (same_text(wait->kind, WAIT_SAFEPOINT))
+        return arena_format(scratch, ", and keeps %s from running", crowd_words(exam, starved));
+    return arena_format(scratch, ", and keeps %s from %s", wait->object ? wait->object : "the GIL",
+                        crowd_words(exam, starved));
+}
+
 static void add_spinner(struct examination *exam, const struct actor *spinner)
 {
     struct arena *scratch = exam->wording.arena;
     const struct spell *spell = spinner->thread->busy;
     actor_list starved = {0};
     ARRAY_EACH (each, &exam->actors) {
-        if (sole_party(exam->graph, *each) == spinner && same_text((*each)->wait->kind, WAIT_GIL))
+        if (is_kept_by(exam, *each, spinner))
             *ARRAY_ADD(scratch, &starved) = *each;
     }
-    const char *lock = starved.count ? starved.items[0]->wait->object : NULL;
-    const char *victims = starved.count
-                              ? arena_format(scratch, ", and keeps %s from %s",
-                                             lock ? lock : "the GIL", crowd_words(exam, &starved))
-                              : "";
+    const char *victims = victim_words(exam, &starved);
     struct finding *finding = add_finding(
         exam, starved.count && has_lasted(spell) ? VERDICT_BLOCKED : VERDICT_WAITING, "spin",
         arena_format(scratch, "%s stays in %s%s", party_words(&exam->wording, &spinner->party),
@@ -97,6 +117,8 @@ static void add_spinner(struct examination *exam, const struct actor *spinner)
     ARRAY_EACH (each, &starved)
         add_party(exam, finding, &(*each)->party);
     add_place_and_time(exam, finding, spell);
+    if (starved.count)
+        add_hints(exam, finding, starved.items[0]->wait);
 }
 
 void find_spinning_threads(struct examination *exam)

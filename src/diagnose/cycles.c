@@ -1,4 +1,5 @@
 /* Parties that wait for each other. */
+#include "diagnose/location.h"
 #include "diagnose/rules.h"
 #include "snapshot/verdicts.h"
 
@@ -84,14 +85,26 @@ static const struct actor *pool_in(const struct examination *exam, const deadloc
     return NULL;
 }
 
+/* That of the first link in the user's own code, or else of the first that has one. */
+static struct location place_of(const struct examination *exam, const deadlock *cycle)
+{
+    struct location first = {0};
+    ARRAY_EACH (link, cycle) {
+        const struct actor *actor = wait_graph_find(exam->graph, &link->party);
+        if (link->at.function && actor && is_in_users_code(actor))
+            return link->at;
+        first = first.function ? first : link->at;
+    }
+    return first;
+}
+
 static void add_cycle(struct examination *exam, const deadlock *cycle)
 {
     const struct actor *pool = pool_in(exam, cycle);
     struct finding *finding =
         add_finding(exam, VERDICT_DEADLOCK, pool ? "pool" : "cycle", cycle_words(exam, cycle));
+    finding->at = place_of(exam, cycle);
     ARRAY_EACH (link, cycle) {
-        if (!finding->at.function)
-            finding->at = link->at;
         if (!link->party.resource)
             add_party(exam, finding, &link->party);
         if (finding->details.count < MOST_LINKS_IN_DETAIL)

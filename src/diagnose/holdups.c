@@ -277,7 +277,8 @@ void find_those_without_waker(struct examination *exam)
 
 static bool is_stuck_behind(const struct examination *exam, const struct actor *actor)
 {
-    return actor->wait->stuck && is_of_family(exam, actor);
+    return actor->wait->stuck && is_of_family(exam, actor) &&
+           !(actor->thread && thread_has_flag(actor->thread, THREAD_FLAG_HELPER));
 }
 
 void find_those_stuck_behind(struct examination *exam)
@@ -336,8 +337,9 @@ static bool awaits_news_in_vain(const struct examination *exam, const struct act
 static bool awaits_its_turn(const struct examination *exam, const struct actor *actor)
 {
     const struct actor *holder = sole_party(exam->graph, actor);
-    return same_text(actor->wait->kind, WAIT_GIL) && holder && holder->thread &&
-           same_text(holder->thread->state, STATE_RUNNING);
+    return (same_text(actor->wait->kind, WAIT_GIL) ||
+            same_text(actor->wait->kind, WAIT_SAFEPOINT)) &&
+           holder && holder->thread && same_text(holder->thread->state, STATE_RUNNING);
 }
 
 /* That a process could write to its own pipe says nothing about why it does not. */

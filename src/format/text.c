@@ -13,7 +13,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_FOLDED_NAMES = 4 };
+enum { MOST_FOLDED_NAMES = 4, MEGABYTE = 1 << 20 };
 
 static void print_process(const struct pen *pen, const struct snapshot *snapshot)
 {
@@ -31,6 +31,10 @@ static void print_process(const struct pen *pen, const struct snapshot *snapshot
         pen_text(pen, INK_PLAIN, runtime->name);
         if (runtime->version)
             pen_format(pen, INK_PLAIN, " %s", runtime->version);
+        /* Each event loop may have a heap of its own. */
+        if (runtime->heap.used && runtime->heap.limit && !snapshot->loops.count)
+            pen_format(pen, INK_PLAIN, " with %" PRIu64 " of %" PRIu64 " MB of heap",
+                       howmany(runtime->heap.used, MEGABYTE), runtime->heap.limit / MEGABYTE);
     }
     if (snapshot->runtimes.count)
         pen_text(pen, INK_PLAIN, ")");

@@ -121,6 +121,7 @@ struct descriptor {
 #define WAIT_CHILD "child"
 #define WAIT_GIL "gil"
 #define WAIT_PIPE "pipe"
+#define WAIT_SAFEPOINT "safepoint"
 #define WAIT_QUEUE "queue"
 #define WAIT_SLEEP "sleep"
 #define WAIT_SOCKET "socket"

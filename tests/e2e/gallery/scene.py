@@ -15,6 +15,8 @@ the form "key: value":
     nodes            "18-": likewise for Node's official builds, or PYPERLSTACK_EVERY_NODE=1
     rubies           "yes": it is also played on the newest Ruby or, with PYPERLSTACK_EVERY_RUBY=1,
                      on all
+    jdk              "21", and any options of the JVM, where the system's Java does not do. A scene
+                     in Java is the class Main of a package with its file's name
     options          those that it takes to explain the hang, such as --tasks
     environment      NAME=VALUE; may be repeated
     build            the compiler and its flags, for C and C++, where the default does not do
@@ -37,6 +39,7 @@ from harness.compiler import build
 from harness.runtimes import CACHE, matrix_parameter
 from harness.target import Target
 from harness.tool import ROOT, run
+from jvm import jdks
 from python.interpreters import LATEST, SYSTEM
 from ruby.builds import BUILDS as RUBIES
 from v8.nodes import MAJORS, SYSTEM_NODE, installed
@@ -51,7 +54,7 @@ NODE_PACKAGES = CACHE / "v8" / "packages" / "node_modules"
 COMPILERS = {".c": "cc -D_GNU_SOURCE -O1 -g -pthread", ".cc": "c++ -O1 -g -pthread"}
 INTERPRETERS = {".py": [SYSTEM.program, "-B"], ".pl": ["/usr/bin/perl"], ".js": [SYSTEM_NODE],
                 ".rb": ["/usr/bin/ruby"], ".php": ["/usr/bin/php"]}
-KEY = re.compile(r"^(?:#|//| \*) (verdict|cause|says|probable|core|pythons|nodes|rubies|"
+KEY = re.compile(r"^(?:#|//| \*) (verdict|cause|says|probable|core|pythons|nodes|rubies|jdk|"
                  r"options|environment|build|quick): (.*)$", re.MULTILINE)
 
 
@@ -105,10 +108,27 @@ class Scene:
     def options(self):
         return (self.value("options") or "").split()
 
+    @property
+    def jdk(self):
+        release, *options = (self.value("jdk") or str(jdks.SYSTEM.release)).split()
+        by_release = {jdk.release: jdk for jdk in jdks.JDKS}
+        return by_release.get(int(release), jdks.SYSTEM).with_options("scene", *options)
+
+    def java_command(self):
+        """All the scenes are compiled at once, in one batch for old JDKs and one for new."""
+        is_new = self.jdk.release >= 21
+        sources = [scene.path for scene in map(Scene, sorted(GALLERY.glob("*/*.java")))
+                   if (scene.jdk.release >= 21) == is_new]
+        classes = jdks.compiled_together(sources, jdks.JDK_21, 21 if is_new else 8)
+        return [self.jdk.tool("java"), *jdks.MODEST, *self.jdk.options, "-cp", classes,
+                f"{self.name}.Main"]
+
     def command(self, runtime):
         if self.path.suffix in COMPILERS:
             compiler, *flags = (self.value("build") or COMPILERS[self.path.suffix]).split()
             return [build(self.path, *flags, compiler=compiler)]
+        if self.path.suffix == ".java":
+            return self.java_command()
         program, *options = INTERPRETERS[self.path.suffix]
         return [runtime or program, *options, self.path]
 

@@ -22,8 +22,11 @@ MODEST = ("-Xmx32m", "-Xss512k", "-XX:ReservedCodeCacheSize=16m",
 
 
 def compiled(directory, jdk, release):
-    """The classes of a directory's sources, made once for each text of them."""
-    sources = sorted(directory.glob("*.java"))
+    return compiled_together(sorted(directory.glob("*.java")), jdk, release)
+
+
+def compiled_together(sources, jdk, release, libraries=None):
+    """The directory of their classes, made once for each text of them."""
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     output = BUILD / "targets" / f"java{release}-{digest.hexdigest()[:16]}"
     output.mkdir(parents=True, exist_ok=True)
@@ -32,8 +35,8 @@ def compiled(directory, jdk, release):
         if sources and not (output / "done").exists():
             subprocess.run([jdk.tool("javac"), "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC",
                             "-encoding", "UTF-8", "-nowarn", "-g", "--release", str(release),
-                            "-cp", SYSTEM.classpath if release > 8 else output, "-d", output,
-                            *sources], check=True)
+                            "-cp", libraries or (SYSTEM.classpath if release > 8 else output),
+                            "-d", output, *sources], check=True)
             (output / "done").touch()
     return output
 
