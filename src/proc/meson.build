@@ -11,6 +11,7 @@ core_sources += files(
   'socket_text.c',
   'rest.c',
   'sharers.c',
+  'sock_diag.c',
   'sockets.c',
   'sockets_inet.c',
   'sockets_unix.c',

@@ -27,6 +27,8 @@ typedef ARRAY(struct socket_facts) socket_array;
 
 /* Each lists the sockets of a thread's network namespace. type is "tcp" or "udp". */
 socket_array inet_sockets_list(struct arena *arena, pid_t tid, const char *type);
+/* Far cheaper, but it lacks those that sock_diag will not tell of. */
+socket_array tcp_listeners_list(struct arena *arena, pid_t tid);
 socket_array unix_sockets_list(struct arena *arena, pid_t tid, bool *is_whole);
 
 /* The inode of a thread's network namespace, or 0. */

@@ -7,6 +7,8 @@
 
 enum { PROTOCOL_NAME_SIZE = 32 };
 
+#define TCP_LISTENERS "tcp listeners"
+
 /* The kernel says "TCPv6", "UNIX-STREAM", "NETLINK". */
 static const char *type_of(struct arena *arena, pid_t tid, int fd)
 {
@@ -35,6 +37,8 @@ const socket_array *sockets_list(struct sockets *sockets, pid_t tid, const char 
         *list = unix_sockets_list(arena, tid, &is_whole);
     else if (same_text(type, "tcp") || same_text(type, "udp"))
         *list = inet_sockets_list(arena, tid, type);
+    else if (same_text(type, TCP_LISTENERS))
+        *list = tcp_listeners_list(arena, tid);
     sockets->lacks_unix |= !is_whole;
     ARRAY_EACH (facts, list)
         *table_cell(&sockets->by_inode, arena, 0, facts->inode) = facts;
@@ -49,7 +53,10 @@ const struct socket_facts *sockets_find(const struct sockets *sockets, uint64_t 
 struct socket_facts sockets_describe(struct sockets *sockets, pid_t tid, int fd, uint64_t inode)
 {
     const char *type = type_of(&sockets->arena, tid, fd);
-    sockets_list(sockets, tid, type);
+    if (same_text(type, "tcp") && !sockets_find(sockets, inode))
+        sockets_list(sockets, tid, TCP_LISTENERS);
+    if (!sockets_find(sockets, inode))
+        sockets_list(sockets, tid, type);
     const struct socket_facts *facts = sockets_find(sockets, inode);
     return facts ? *facts : (struct socket_facts){.type = type, .inode = inode};
 }

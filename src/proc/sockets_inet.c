@@ -1,8 +1,10 @@
 /* /proc/PID/net shows the target's network namespace, and needs no privilege. */
 #include "base/table.h"
+#include "proc/sock_diag.h"
 #include "proc/socket_lists.h"
 #include "proc/socket_text.h"
 
+#include <linux/inet_diag.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -11,7 +13,23 @@ enum { HEXADECIMAL = 16, DECIMAL = 10, LINE_SIZE = 256, DIGITS_IN_WORD = 8 };
 
 enum column { SLOT, LOCAL, REMOTE, STATE, QUEUES, TIMER, RETRIES, UID, PROBES, INODE, COLUMNS };
 
-/* "0100007F:1F90": words in the CPU's byte order, then the port. NULL for port 0. */
+/* The port is in network order. NULL for port 0. */
+static const char *address_text(struct arena *arena, int family, struct in6_addr host,
+                                in_port_t port)
+{
+    union {
+        struct sockaddr_storage any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+    } address;
+    if (family == AF_INET)
+        address.v4 = (struct sockaddr_in){AF_INET, port, {host.s6_addr32[0]}, {0}};
+    else
+        address.v6 = (struct sockaddr_in6){AF_INET6, port, 0, host, 0};
+    return port ? socket_address_text(arena, &address.any, sizeof address) : NULL;
+}
+
+/* "0100007F:1F90": words in the CPU's byte order, then the port. */
 static const char *parse_address(struct arena *arena, const char *text)
 {
     const size_t digits = strcspn(text, ":");
@@ -23,16 +41,7 @@ static const char *parse_address(struct arena *arena, const char *text)
         memcpy(word, text + i * DIGITS_IN_WORD, DIGITS_IN_WORD);
         host.s6_addr32[i] = (uint32_t)strtoul(word, NULL, HEXADECIMAL);
     }
-    union {
-        struct sockaddr_storage any;
-        struct sockaddr_in v4;
-        struct sockaddr_in6 v6;
-    } address;
-    if (digits == DIGITS_IN_WORD)
-        address.v4 = (struct sockaddr_in){AF_INET, htons(port), {host.s6_addr32[0]}, {0}};
-    else
-        address.v6 = (struct sockaddr_in6){AF_INET6, htons(port), 0, host, 0};
-    return port ? socket_address_text(arena, &address.any, sizeof address) : NULL;
+    return address_text(arena, digits == DIGITS_IN_WORD ? AF_INET : AF_INET6, host, htons(port));
 }
 
 static void parse_line(struct arena *arena, char *line, const char *type, socket_array *list)
@@ -131,4 +140,44 @@ socket_array inet_sockets_list(struct arena *arena, pid_t tid, const char *type)
     if (same_text(type, "tcp"))
         pair_up(&list);
     return list;
+}
+
+struct listeners {
+    struct arena *arena;
+    socket_array list;
+};
+
+static void take_listener(void *context, const struct nlmsghdr *header)
+{
+    struct listeners *listeners = context;
+    const struct inet_diag_msg *message = NLMSG_DATA(header);
+    struct in6_addr host;
+    memcpy(&host, message->id.idiag_src, sizeof host);
+    const struct socket_facts facts = {
+        .type = "tcp",
+        .inode = message->idiag_inode,
+        .local =
+            address_text(listeners->arena, message->idiag_family, host, message->id.idiag_sport),
+        .state = socket_state_name(TCP_LISTEN),
+        .receive_queue = message->idiag_rqueue,
+        .is_listening = true,
+    };
+    if (facts.local && message->idiag_state == TCP_LISTEN)
+        *ARRAY_ADD(listeners->arena, &listeners->list) = facts;
+}
+
+/* The kernel keeps them apart from its table of connections, which takes milliseconds to go through
+ * even when it is empty. */
+socket_array tcp_listeners_list(struct arena *arena, pid_t tid)
+{
+    static const uint8_t families[] = {AF_INET, AF_INET6};
+    struct listeners listeners = {.arena = arena};
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        const struct inet_diag_req_v2 request = {.sdiag_family = families[i],
+                                                 .sdiag_protocol = IPPROTO_TCP,
+                                                 .idiag_states = 1U << TCP_LISTEN};
+        sock_diag_list(tid, &request, sizeof request, take_listener, &listeners);
+    }
+    pair_up(&listeners.list);
+    return listeners.list;
 }

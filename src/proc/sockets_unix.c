@@ -1,27 +1,18 @@
 /* Only sock_diag(7) tells which two Unix sockets are a pair. */
 #include "base/table.h"
-#include "base/thread.h"
+#include "proc/sock_diag.h"
 #include "proc/socket_lists.h"
 #include "proc/socket_text.h"
 
-#include <fcntl.h>
-#include <linux/netlink.h>
 #include <linux/rtnetlink.h>
-#include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sched.h>
-#include <sys/stat.h>
-
-#define REPLY_SIZE (32 * KIB)
 
 struct listing {
     struct arena *arena;
     socket_array list;
     struct table listeners; /* the inode of each, by those of the clients that it keeps waiting */
-    int network;            /* the namespace to enter, or -1 */
-    bool is_whole;
 };
 
 static void take_attribute(struct listing *listing, struct socket_facts *facts,
@@ -44,8 +35,9 @@ static void take_attribute(struct listing *listing, struct socket_facts *facts,
     }
 }
 
-static void take_socket(struct listing *listing, const struct nlmsghdr *header)
+static void take_socket(void *context, const struct nlmsghdr *header)
 {
+    struct listing *listing = context;
     const struct unix_diag_msg *message = NLMSG_DATA(header);
     struct socket_facts facts = {
         .type = "unix",
@@ -60,37 +52,6 @@ static void take_socket(struct listing *listing, const struct nlmsghdr *header)
          attribute = RTA_NEXT(attribute, size))
         take_attribute(listing, &facts, attribute);
     *ARRAY_ADD(listing->arena, &listing->list) = facts;
-}
-
-static void *ask_kernel(void *context)
-{
-    struct listing *listing = context;
-    if (listing->network >= 0 && setns(listing->network, CLONE_NEWNET) != 0)
-        return NULL;
-    const struct {
-        struct nlmsghdr header;
-        struct unix_diag_req body;
-    } request = {
-        {sizeof request, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | NLM_F_DUMP, 0, 0},
-        {.sdiag_family = AF_UNIX,
-         .udiag_states = UINT32_MAX,
-         .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER | UDIAG_SHOW_ICONS | UDIAG_SHOW_RQLEN},
-    };
-    AUTO_CLOSE int kernel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-    if (kernel < 0 || send(kernel, &request, sizeof request, 0) < 0)
-        return NULL;
-
-    struct nlmsghdr *reply = arena_allocate(listing->arena, REPLY_SIZE);
-    for (ssize_t size; (size = TEMP_FAILURE_RETRY(recv(kernel, reply, REPLY_SIZE, 0))) > 0;) {
-        for (const struct nlmsghdr *header = reply; NLMSG_OK(header, size);
-             header = NLMSG_NEXT(header, size)) {
-            listing->is_whole = header->nlmsg_type == NLMSG_DONE;
-            if (header->nlmsg_type != SOCK_DIAG_BY_FAMILY)
-                return NULL;
-            take_socket(listing, header);
-        }
-    }
-    return NULL;
 }
 
 static void pair_up(struct listing *listing)
@@ -119,26 +80,15 @@ static void pair_up(struct listing *listing)
     }
 }
 
-uint64_t network_of(pid_t tid)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct stat status;
-    return stat(arena_format(&arena, "/proc/%d/ns/net", tid), &status) == 0 ? status.st_ino : 0;
-}
-
 socket_array unix_sockets_list(struct arena *arena, pid_t tid, bool *is_whole)
 {
-    struct listing listing = {.arena = arena, .network = -1};
-    if (network_of(tid) == network_of(getpid())) {
-        ask_kernel(&listing);
-    } else {
-        AUTO_CLOSE int network =
-            open(arena_format(arena, "/proc/%d/ns/net", tid), O_RDONLY | O_CLOEXEC);
-        listing.network = network;
-        if (network >= 0)
-            run_on_disposable_thread(ask_kernel, &listing);
-    }
+    static const struct unix_diag_req request = {
+        .sdiag_family = AF_UNIX,
+        .udiag_states = UINT32_MAX,
+        .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER | UDIAG_SHOW_ICONS | UDIAG_SHOW_RQLEN,
+    };
+    struct listing listing = {.arena = arena};
+    *is_whole = sock_diag_list(tid, &request, sizeof request, take_socket, &listing);
     pair_up(&listing);
-    *is_whole = listing.is_whole;
     return listing.list;
 }
