@@ -10,6 +10,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import sampling_overhead as sampling
 from measuring import in_turn, peak_megabytes, peer, row, table, targets
 
 from harness import compiler
@@ -23,6 +24,21 @@ NODE = """function down(n) { return n ? down(n - 1) + 1 : park(); }
 function park() { require('fs').writeSync(1, '{}\\n');
                   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); } down(10)"""
 
+PY_SPY_NATIVE = "py-spy dump --native"
+STOCK = "stock accessors"
+GOALS = {
+    "Python, 1 thread": {PY_SPY_NATIVE: 6, "py-spy dump": 2.5},
+    "Perl": {"eu-stack": 5},
+    "Python, 500 threads": {PY_SPY_NATIVE: 30},
+    "Node.js": {"eu-stack": 40},
+}
+OTHER_PEERS = {
+    "Python, 1 thread": ["pystack remote --native", "eu-stack", "gdb", STOCK],
+    "Perl": ["gdb", STOCK],
+    "Python, 500 threads": ["eu-stack", STOCK],
+    "Node.js": [],
+}
+
 
 def python(start, threads, depth=40):
     return asleep(start, "/usr/bin/python3", TARGETS / "bench" / "deep.py", threads, depth)
@@ -31,12 +47,12 @@ def python(start, threads, depth=40):
 def peers_for(pid):
     stock = compiler.build("bench/stock_accessors.c", "-O2", "-lunwind-ptrace", "-lunwind-generic")
     return {
-        "py-spy dump --native": [peer("py-spy"), "dump", "--native", "--pid", pid],
+        PY_SPY_NATIVE: [peer("py-spy"), "dump", "--native", "--pid", pid],
         "py-spy dump": [peer("py-spy"), "dump", "--pid", pid],
         "pystack remote --native": [peer("pystack"), "remote", "--native", pid],
         "eu-stack": ["eu-stack", "-p", pid],
         "gdb": ["gdb", "-nx", "-batch", "-p", pid, "-ex", "thread apply all bt"],
-        "libunwind-ptrace, no names": [stock, pid],
+        STOCK: [stock, pid],
     }
 
 
@@ -46,23 +62,78 @@ def static_program():
                                    text=True).strip()
 
 
-def speed(start, rounds):
+def sleeping_targets(start):
+    yield "Python, 1 thread", python(start, 1)
+    yield "Perl", asleep(start, "/usr/bin/perl", "-e", PERL)
+    yield "Python, 500 threads", python(start, 500)
+    yield "Node.js", asleep(start, "node", "-e", NODE)
+
+
+def longest_gaps(start, threads, rounds):
+    """What a spinning Python thread sees of us, of py-spy and of nobody, and what we claim."""
+    own_cpu, *other_cpus = sorted(os.sched_getaffinity(0))
+    path = start.directory / "gap"
+    path.write_bytes(bytes(8))
+    target = start("/usr/bin/python3", TARGETS / "bench" / "deep.py", threads, 40, path)
+    target.report()
+    with path.open("r+b") as file:
+        longest = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
+    # A tool that merely takes the thread's CPU would look like a pause too.
+    os.sched_setaffinity(target.pid, [own_cpu])
+    os.sched_setaffinity(0, other_cpus)
+    claimed = []
+
+    def gap(command):
+        longest[0] = 0
+        output = subprocess.check_output(list(map(str, command)))
+        time.sleep(0.002)
+        seen = longest[0] / 1e6
+        if command[0] == PROGRAM:
+            claimed.append(json.loads(output)["pause_us"] / 1000)
+        return seen
+
+    gaps = in_turn({"ours": [PROGRAM, "--json", target.pid], "none": ["true"],
+                    "theirs": peers_for(target.pid)[PY_SPY_NATIVE]}, rounds, gap)
+    os.sched_setaffinity(0, [own_cpu, *other_cpus])
+    target.end()
+    return gaps | {"claimed": statistics.median(claimed)}
+
+
+def goals(start, rounds):
+    def compare(work, name, times, goal):
+        ratio = times["theirs"] / times["ours"]
+        row(work, name, times["theirs"], times["ours"], ratio, goal,
+            "met" if ratio >= goal else "missed")
+
+    table("Work", "Against", "Peer, ms", "pyperlstack, ms", "Ratio", "Goal", "")
+    for title, target in sleeping_targets(start):
+        for name, goal in GOALS[title].items():
+            commands = {"ours": [PROGRAM, target.pid], "theirs": peers_for(target.pid)[name]}
+            is_quick = title in ("Python, 1 thread", "Perl")
+            compare(title, name, in_turn(commands, rounds * (10 if is_quick else 1)), goal)
+        target.end()
+    for title, threads, goal in [("The pause, alone", 1, 10),
+                                 ("The pause beside 499 sleepers", 500, 100)]:
+        compare(title, PY_SPY_NATIVE, longest_gaps(start, threads, rounds), goal)
+
+    target = sampling.busy(start, "py", sampling.SLEEPERS)
+    sampler = {"ours": sampling.our_sampler(target, os.devnull)}
+    (_, loss, _), _, _ = sampling.measure(target, sampler, rounds * 5)["ours"]
+    row(f"Sampling at {sampling.RATE} Hz beside {sampling.SLEEPERS} sleepers", "the target's loss",
+        "", "", f"{loss:.1%}", f"{sampling.GOAL_BESIDE_SLEEPERS:.0%}",
+        "met" if loss < sampling.GOAL_BESIDE_SLEEPERS else "missed")
+
+
+def others(start, rounds):
     static = static_program()
-    native = ["eu-stack", "gdb", "libunwind-ptrace, no names"]
     table("Target", "Peer", "Peer, ms", "pyperlstack, ms", "Ratio", "Static build, ms", "Ratio")
-    for title, target, names in [
-        ("Python, 1 thread, 40 deep", python(start, 1),
-         ["py-spy dump --native", "py-spy dump", "pystack remote --native", *native]),
-        ("Python, 500 threads, 40 deep", python(start, 500),
-         ["py-spy dump --native", "eu-stack", "libunwind-ptrace, no names"]),
-        ("Perl, 30 native frames", asleep(start, "/usr/bin/perl", "-e", PERL), native),
-        ("Node", asleep(start, "node", "-e", NODE), native[:1]),
-    ]:
-        for name in names:
+    for title, target in sleeping_targets(start):
+        for name in OTHER_PEERS[title]:
             times = in_turn({"ours": [PROGRAM, target.pid], "static": [static, target.pid],
                              "theirs": peers_for(target.pid)[name]}, rounds)
             row(title, name, times["theirs"], times["ours"], times["theirs"] / times["ours"],
                 times["static"], times["theirs"] / times["static"])
+        target.end()
     times = in_turn({"true": ["true"], "ours": [PROGRAM, "--list-plugins"],
                      "static": [static, "--list-plugins"]}, rounds * 5)
     print(f"\nThe floor: {times['true']:.2f} ms to run true; pyperlstack --list-plugins takes "
@@ -70,36 +141,10 @@ def speed(start, rounds):
 
 
 def pause(start, rounds):
-    table("Spinning Python thread", "py-spy dump --native, ms", "pyperlstack, ms", "Ratio",
-          "pause_us, ms", "Left alone, ms")
-    own_cpu, *other_cpus = sorted(os.sched_getaffinity(0))
+    table("Spinning Python thread", "Its longest gap, ms", "pause_us, ms", "Left alone, ms")
     for title, threads in [("alone", 1), ("beside 499 sleepers", 500)]:
-        path = start.directory / "gap"
-        path.write_bytes(bytes(8))
-        target = start("/usr/bin/python3", TARGETS / "bench" / "deep.py", threads, 40, path)
-        target.report()
-        with path.open("r+b") as file:
-            longest = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
-        # A tool that merely takes the thread's CPU would look like a pause too.
-        os.sched_setaffinity(target.pid, [own_cpu])
-        os.sched_setaffinity(0, other_cpus)
-        claimed = []
-
-        def gap(command):
-            longest[0] = 0
-            output = subprocess.check_output(list(map(str, command)))
-            time.sleep(0.002)
-            seen = longest[0] / 1e6
-            if command[0] == PROGRAM:
-                claimed.append(json.loads(output)["pause_us"] / 1000)
-            return seen
-
-        gaps = in_turn({"ours": [PROGRAM, "--json", target.pid], "none": ["true"],
-                        "theirs": peers_for(target.pid)["py-spy dump --native"]}, rounds, gap)
-        row(title, gaps["theirs"], gaps["ours"], gaps["theirs"] / gaps["ours"],
-            statistics.median(claimed), gaps["none"])
-        os.sched_setaffinity(0, [own_cpu, *other_cpus])
-        target.end()
+        gaps = longest_gaps(start, threads, rounds)
+        row(title, gaps["ours"], gaps["claimed"], gaps["none"])
 
 
 def growth(start, rounds):
@@ -134,10 +179,10 @@ def cores(start, rounds):
 
 
 def main():
-    parts = {part.__name__: part for part in (speed, pause, growth, cores)}
+    parts = {part.__name__: part for part in (goals, others, pause, growth, cores)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=11)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("parts", nargs="*", default=["goals"], help=", ".join(parts))
     arguments = parser.parse_args()
     for name in arguments.parts:
         with targets() as start:

@@ -21,7 +21,11 @@ from harness.tool import PROGRAM
 RATE = "97"
 WINDOW_SECONDS = 20 / int(RATE)
 SETTLING_SECONDS = 0.15
-GOAL = 0.02
+SLEEPERS = 160
+GOAL_BESIDE_SLEEPERS = 0.03
+SCENES = [("Python", 0.02, "py"),
+          (f"Python, beside {SLEEPERS} sleepers", GOAL_BESIDE_SLEEPERS, "py", SLEEPERS),
+          ("Perl", 0.02, "pl"), ("Node", 0.02, "js")]
 
 
 def read(target):
@@ -51,47 +55,58 @@ def watch_sampled(target, command):
 
 
 def measure(target, samplers, pairs):
-    """The median slowdown for each. A window without the sampler follows each one with it, and the
-    samplers take turns, so that drift hits all alike."""
-    results = {name: [] for name in samplers}
+    """For each sampler: the slowdown's quartiles, the share of time stopped, and stops a second.
+    A window without the sampler follows each one with it, and the samplers take turns, so that
+    drift hits all alike."""
+    # A shell's background job ignores SIGINT, and the samplers would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    watch(target)
+    windows = {name: [] for name in samplers}
     for _ in range(pairs):
         for name, command in samplers.items():
             rounds, seconds, running, queued, held = watch_sampled(target, command)
             free_rounds, free_seconds, *_ = watch(target)
-            results[name].append((1 - (rounds / seconds) / (free_rounds / free_seconds),
+            windows[name].append((1 - (rounds / seconds) / (free_rounds / free_seconds),
                                   1 - (running + queued) / seconds, held / seconds))
-    for name, windows in results.items():
-        slowdowns, stopped, holds = zip(*windows)
-        low, results[name], high = statistics.quantiles(slowdowns)
-        row(Path(target.process.args[0]).name, name,
-            f"{results[name]:.1%} ({low:.1%} to {high:.1%})", f"{statistics.fmean(stopped):.1%}",
-            round(statistics.median(holds)))
+    results = {}
+    for name, each in windows.items():
+        slowdowns, stopped, holds = zip(*each)
+        results[name] = (statistics.quantiles(slowdowns), statistics.fmean(stopped),
+                         round(statistics.median(holds)))
     return results
+
+
+def busy(start, language, *arguments):
+    return start(*INTERPRETERS[language], HERE / f"busy.{language}", *arguments)
+
+
+def our_sampler(target, output):
+    return [PROGRAM, "--rate", RATE, "--format", "folded", "-o", output, str(target.pid)]
 
 
 def main():
     pairs = int(sys.argv[1]) if sys.argv[1:] else 81
-    # A shell's background job ignores SIGINT, and the samplers would inherit that.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    table("Target", "Sampler", "Less work (quartiles)", "Time stopped", "Stops a second")
-    worst = 0
-    for language, interpreter in INTERPRETERS.items():
+    table("Target", "Sampler", "Less work (quartiles)", "Time stopped", "Stops a second", "Goal")
+    is_missed = False
+    for title, goal, language, *arguments in SCENES:
         with targets() as start:
-            target = start(*interpreter, HERE / f"busy.{language}")
-            watch(target)
+            target = busy(start, language, *arguments)
             pid, output = str(target.pid), start.directory / "output"
-            samplers = {
-                "pyperlstack": [PROGRAM, "--rate", RATE, "--format", "folded", "-o", output, pid],
-                "a bare stop": [compiler.build("bench/bare_stop.c", "-O2"), RATE, pid],
-            }
-            if language == "py":
+            samplers = {"pyperlstack": our_sampler(target, output)}
+            if not arguments:
+                samplers["a bare stop"] = [compiler.build("bench/bare_stop.c", "-O2"), RATE, pid]
+            if title == "Python":
                 samplers["py-spy record --native"] = [
                     peer("py-spy"), "record", "--native", "--rate", RATE, "--format", "raw",
                     "--output", start.directory / "theirs", "--pid", pid]
-            worst = max(worst, measure(target, samplers, pairs)["pyperlstack"])
+            results = measure(target, samplers, pairs)
             assert "work" in output.read_text()
-    print(f"\nMedians of {pairs} pairs of windows. The goal is under {GOAL:.0%} less work.")
-    return worst >= GOAL
+        for name, ((low, median, high), stopped, holds) in results.items():
+            row(title, name, f"{median:.1%} ({low:.1%} to {high:.1%})", f"{stopped:.1%}", holds,
+                f"{goal:.0%}" if name == "pyperlstack" else "")
+            is_missed |= name == "pyperlstack" and median >= goal
+    print(f"\nMedians of {pairs} pairs of windows.")
+    return is_missed
 
 
 if __name__ == "__main__":
