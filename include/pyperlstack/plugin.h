@@ -10,6 +10,7 @@
  *     step()     and step_first(), for native frames, as each thread is unwound: a sleeping thread
  *                while the target still runs, any other while it is held, some of them twice, and
  *                within any plugin's unwind_from() or unwind_task()
+ *     preview()  for some sleeping threads, each once it is unwound, while the target still runs
  *     walk()     while the target is held, after all threads are unwound
  *     finish()   once per snapshot, after the target is released
  *
@@ -131,7 +132,7 @@ struct pps_thread {
     const struct pps_native_frame *const *frames; /* innermost first */
     size_t frame_count;
     bool complete; /* the native walk reached the outermost frame */
-    bool selected; /* false: not to be printed and not unwound, but it may own a lock */
+    bool selected; /* false: its stack is not wanted and not unwound, but it may own a lock */
     bool is_main;  /* the one that the process began with; never set by a host of release 0.1 */
 };
 
@@ -466,6 +467,12 @@ struct pps_host {
 
     /* In walk(): the time, in seconds since 1970; 0 for a core. */
     uint64_t now;
+
+    /* Like each_symbol() for exported variables of that size. The other names stay unread, which
+     * in a large module is most of the time. */
+    void (*each_variable)(struct pps_host *host, const struct pps_module *module,
+                          const char *prefix, uint64_t size, pps_symbol_visitor *visit,
+                          void *context);
 };
 
 static inline bool pps_read_u64(struct pps_host *host, uint64_t address, uint64_t *value)
@@ -540,6 +547,13 @@ struct pps_plugin {
 
     /* PPS_WANT_LOCALS and PPS_WANT_TASKS, if it has nothing for them. The host tells the user. */
     uint32_t unanswered PPS_MAY_BE_LEFT_OUT;
+
+    /* Optional: keeps work on a sleeping thread out of the pause. Other threads still run, so read
+     * only what none of them can change or free, and report only this thread's segments. The host
+     * discards the attempt if this thread runs before walk() is done, and retry() is sure to work
+     * in that walk(). If cells are found empty there, the host has dropped the segments too. */
+    void (*preview)(struct pps_host *host, void *state,
+                    const struct pps_thread *sleeper) PPS_MAY_BE_LEFT_OUT;
 };
 
 /*

@@ -226,6 +226,22 @@ struct py_frames py_read_thread_frames(struct python *py, uint64_t thread_state)
                           pps_word(py, thread_state, THREAD_BASE_FRAME), 0);
 }
 
+uint64_t py_top_of(const struct python *py, uint64_t thread_state)
+{
+    return pps_has(py, THREAD_CFRAME) ? pps_word(py, thread_state, THREAD_CFRAME)
+                                      : pps_word(py, thread_state, THREAD_FRAME);
+}
+
+bool py_runs_top(const struct python *py, const struct pps_thread *thread, uint64_t top)
+{
+    if (pps_has(py, FRAME_LAST_INSTRUCTION))
+        return top != 0 && pps_stack_has_word(py->host, thread, 0, thread->frame_count, top);
+    struct pps_cycle_guard guard = {0};
+    while (!pps_has(py, THREAD_CFRAME) && top != 0 && !is_entry_frame(py, top))
+        top = pps_cycles(&guard, top) ? 0 : pps_word(py, top, FRAME_PREVIOUS);
+    return pps_stack_holds(thread, top);
+}
+
 bool py_frame_has_left(const struct python *py, uint64_t thread_state, uint64_t frame)
 {
     if (pps_byte(py, frame, FRAME_OWNER) == pps_value(py, FRAME_OWNER_GENERATOR)) {

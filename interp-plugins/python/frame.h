@@ -49,6 +49,11 @@ void py_append_frame(const struct python *py, struct py_frames *frames, struct p
 struct py_frames py_read_chain(struct python *py, uint64_t address);
 struct py_frames py_read_thread_frames(struct python *py, uint64_t thread_state);
 
+/* The word of a thread state that leads to its frames. */
+uint64_t py_top_of(const struct python *py, uint64_t thread_state);
+/* Whether the thread's stack shows that it runs the innermost of them. It reads no code object. */
+bool py_runs_top(const struct python *py, const struct pps_thread *thread, uint64_t top);
+
 /* In 3.11 and 3.12 each evaluator has a cframe, which points to its innermost frame. */
 struct py_frames py_read_cframe_frames(struct python *py, uint64_t cframe);
 /* Whether the frame, though it may still be readable, has returned or yielded. */

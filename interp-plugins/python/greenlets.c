@@ -160,6 +160,11 @@ static size_t next_greenlet_frame(const struct pps_thread *thread, size_t index)
     return index;
 }
 
+bool py_has_greenlet_frame(const struct pps_thread *thread)
+{
+    return next_greenlet_frame(thread, 0) < thread->frame_count;
+}
+
 /* The index of the first native frame beyond those that run the thread's Python frames. */
 static size_t end_of_python(const struct python *py, const struct py_thread *innermost)
 {
@@ -183,7 +188,7 @@ static size_t end_of_python(const struct python *py, const struct py_thread *inn
 void py_end_stack_at_greenlet(struct python *py, const struct py_thread *innermost)
 {
     const struct pps_thread *thread = innermost->thread;
-    if (innermost->frames.is_broken || next_greenlet_frame(thread, 0) == thread->frame_count)
+    if (innermost->frames.is_broken || !py_has_greenlet_frame(thread))
         return;
     py_find_cold_part(py);
     const size_t base = next_greenlet_frame(thread, end_of_python(py, innermost));

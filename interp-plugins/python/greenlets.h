@@ -23,6 +23,7 @@ struct py_task *py_greenlet_at(const struct python *py, uint64_t greenlet);
 bool py_greenlet_is_suspended(struct python *py, uint64_t greenlet);
 bool py_greenlet_is_child(struct python *py, uint64_t greenlet, uint64_t parent);
 
+bool py_has_greenlet_frame(const struct pps_thread *thread);
 /* If the thread runs a greenlet, ends its native stack where that began. */
 void py_end_stack_at_greenlet(struct python *py, const struct py_thread *innermost);
 

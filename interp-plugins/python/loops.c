@@ -180,13 +180,19 @@ static void read_own_rest(struct python *py, struct py_loop *loop, const struct 
                       has_items(py, py_attribute(py, loop->address, "_signal_handlers"), 0);
 }
 
+static size_t find_own_round(const struct py_frames *frames)
+{
+    size_t index = 0;
+    while (index < frames->count &&
+           !py_frame_is(&frames->items[index], "/asyncio/base_events.py", "_run_once"))
+        index++;
+    return index;
+}
+
 static struct py_loop *find_own_loop(struct python *py, const struct py_thread *state)
 {
     const struct py_frame *frames = state->frames.items;
-    size_t index = 0;
-    while (index < state->frames.count &&
-           !py_frame_is(&frames[index], "/asyncio/base_events.py", "_run_once"))
-        index++;
+    const size_t index = find_own_round(&state->frames);
     if (index == state->frames.count)
         return NULL;
     struct py_loop *loop = new_loop(py, state, py_local(py, &frames[index], "self"));
@@ -284,6 +290,14 @@ static void read_runner(struct python *py, struct py_loop *loop)
         if (py_is_given(py, py_local(py, frame, "sigint_handler")))
             py->host->discount_handler(py->host, SIGINT);
     }
+}
+
+bool py_may_run_loop(const struct py_thread *state)
+{
+    for (size_t i = 0; i < state->thread->frame_count; i++)
+        if (is_of_uvloop(state->thread->frames[i]))
+            return true;
+    return find_own_round(&state->frames) < state->frames.count;
 }
 
 struct py_loop *py_find_loop(struct python *py, const struct py_thread *state)

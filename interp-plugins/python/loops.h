@@ -18,6 +18,7 @@ struct py_loop {
     bool is_silent;  /* nothing is left that could wake it, other threads aside */
 };
 
+bool py_may_run_loop(const struct py_thread *state);
 /* Reports the loop, but for its `held_up`. NULL if the thread runs none. */
 struct py_loop *py_find_loop(struct python *py, const struct py_thread *state);
 

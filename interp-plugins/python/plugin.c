@@ -8,6 +8,7 @@
 #include "death.h"
 #include "detect.h"
 #include "gevent.h"
+#include "loops.h"
 #include "native.h"
 #include "stacks.h"
 #include "waits.h"
@@ -28,6 +29,26 @@ static enum pps_step_result step(struct pps_host *host, void *state,
     return py_step(resume(host, state), frame, caller);
 }
 
+static void preview(struct pps_host *host, void *state, const struct pps_thread *sleeper)
+{
+    struct python *py = resume(host, state);
+    struct py_thread *found = sleeper->complete && sleeper->syscall != PPS_NO_SYSCALL
+                                  ? py_preview_state(py, sleeper)
+                                  : NULL;
+    /* Other threads can change its variables. */
+    if (!found || (host->wants & PPS_WANT_LOCALS) || py_stack_may_need_mending(py, found) ||
+        py_may_run_loop(found))
+        return;
+    py_report_stack(py, sleeper);
+    found->is_done = true;
+}
+
+static bool is_done(const struct python *py, const struct pps_thread *thread)
+{
+    const struct py_thread *state = py_innermost_state(py, thread);
+    return state && state->is_done;
+}
+
 static bool any_stack_is_torn(const struct python *py)
 {
     const struct pps_thread *thread = NULL;
@@ -44,12 +65,14 @@ static void report_work(struct python *py)
     const struct pps_thread *thread = NULL;
     for (size_t i = 0; (thread = py->host->thread(py->host, i)); i++) {
         const struct py_thread *state = py_innermost_state(py, thread);
-        struct py_loop *loop = state ? py_find_loop(py, state) : NULL;
+        if (!state || state->is_done)
+            continue;
+        struct py_loop *loop = py_find_loop(py, state);
         if (loop) {
             loop->next = loops;
             loops = loop;
         }
-        if (state && (!loop || loop->is_in_turn))
+        if (!loop || loop->is_in_turn)
             py_report_builtin(py, state);
     }
     for (const struct py_interpreter *each = py->interpreters; each; each = each->next) {
@@ -63,7 +86,8 @@ static void walk(struct pps_host *host, void *state)
     struct python *py = resume(host, state);
     const bool has_all_threads = py_read_threads(py);
     for (struct py_thread *each = py->threads; each; each = each->next)
-        py_mend_stack(py, each);
+        if (!each->is_done)
+            py_mend_stack(py, each);
     if ((!has_all_threads || any_stack_is_torn(py)) && host->retry(host))
         return;
     if (!has_all_threads)
@@ -81,11 +105,15 @@ static void walk(struct pps_host *host, void *state)
     }
     py_flag_activity(py);
     py_flag_collectors(py);
-    py_report_circumstances(py);
+    const bool wants_findings = !(host->wants & PPS_WANT_STACKS_ONLY);
+    if (wants_findings)
+        py_report_circumstances(py);
     const struct pps_thread *thread = NULL;
     for (size_t i = 0; (thread = host->thread(host, i)); i++) {
-        py_report_wait(py, thread);
-        if (thread->selected)
+        /* A wait also tells which threads are idle helpers. */
+        if (wants_findings || thread->selected)
+            py_report_wait(py, thread);
+        if (thread->selected && !is_done(py, thread))
             py_report_stack(py, thread);
     }
     report_work(py);
@@ -118,4 +146,5 @@ PPS_PLUGIN(python) = {
     .step = step,
     .walk = walk,
     .finish = finish,
+    .preview = preview,
 };

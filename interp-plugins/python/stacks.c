@@ -184,12 +184,17 @@ static bool append_if_rest(struct python *py, struct py_frames *frames, uint64_t
     return true;
 }
 
-/* In 3.9, throw() through a `yield from` cuts the chain of frames. This finds the rest. */
+/* In 3.9, throw() through a `yield from` cuts the chain of frames. */
+static bool is_cut(const struct python *py, const struct py_frames *frames)
+{
+    return frames->count > 0 && !py_is_evaluated(py, &frames->items[frames->count - 1]);
+}
+
 static void mend_cut_chain(struct python *py, struct py_thread *state)
 {
     struct py_frames *frames = &state->frames;
     const struct pps_thread *thread = state->thread;
-    if (frames->count == 0 || py_is_evaluated(py, &frames->items[frames->count - 1]))
+    if (!is_cut(py, frames))
         return;
     size_t start = 0;
     for (size_t i = 0; i < frames->count; i++)
@@ -273,6 +278,12 @@ void py_mend_stack(struct python *py, struct py_thread *state)
         mend_cut_chain(py, state);
     else if (thread->syscall == PPS_NO_SYSCALL)
         mend_half_made_call(py, state);
+}
+
+bool py_stack_may_need_mending(const struct python *py, const struct py_thread *state)
+{
+    return state->thread->syscall == PPS_NO_SYSCALL || py_has_greenlet_frame(state->thread) ||
+           (pairs_by_count(py) && is_cut(py, &state->frames));
 }
 
 bool py_stack_is_torn(const struct python *py, const struct pps_thread *thread)

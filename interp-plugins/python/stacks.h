@@ -11,6 +11,7 @@ void py_report_unreadable(const struct python *py, struct pps_stack *stack);
 
 /* Puts right, or marks as broken, a chain of frames that Python has left in pieces for a moment. */
 void py_mend_stack(struct python *py, struct py_thread *state);
+bool py_stack_may_need_mending(const struct python *py, const struct py_thread *state);
 
 /* Whether the thread was caught between two states, so that another try may do better. */
 bool py_stack_is_torn(const struct python *py, const struct pps_thread *thread);

@@ -8,11 +8,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LONGEST_ATTRIBUTE = 48, BASE_FRAMES = 8, MOST_NAMES = 1024 };
+enum { LONGEST_ATTRIBUTE = 48, BASE_FRAMES = 8, MOST_NAMES = 1024, SEVERAL_STATES = 1 };
 
 static const char states_by_address = 0;
 static const char states_by_ident = 0;
 static const char states_by_tid = 0;
+static const char previews = 0;
 static const char threads_by_ident = 0;
 static const char threads_by_inner_tid = 0;
 
@@ -98,6 +99,87 @@ static void attach(const struct python *py, struct py_thread *state)
     }
 }
 
+/* ---- Before the hold ----
+ * A sleeper's frames stay as they are, and keep their code objects alive: Python refuses to clear
+ * or resume a frame that is executing. Its state may be freed or lent, which the hold checks. */
+
+struct previews {
+    struct py_interpreter interpreter;
+    size_t unconfirmed;
+};
+
+/* The list may change as it is read, so this only tells where to look. */
+static struct previews *begin_previews(const struct python *py)
+{
+    static const char seen = 0;
+    struct previews *all = pps_allocate(py->host, 1, sizeof *all);
+    const uint64_t interpreter = pps_word_at(py->host, py->variables.interpreters);
+    all->interpreter.address = interpreter;
+    if (pps_word(py, interpreter, INTERPRETER_NEXT) != 0)
+        return all;
+    for (uint64_t address = pps_word(py, interpreter, INTERPRETER_THREADS);
+         address != 0 && pps_word(py, address, THREAD_INTERPRETER) == interpreter &&
+         pps_first_visit(py->host, &seen, address);
+         address = pps_word(py, address, THREAD_NEXT)) {
+        void **cell = pps_cell(py->host, &states_by_ident, pps_word(py, address, THREAD_IDENT));
+        *cell = (void *)(uintptr_t)(*cell ? SEVERAL_STATES : address);
+    }
+    return all;
+}
+
+struct py_thread *py_preview_state(struct python *py, const struct pps_thread *sleeper)
+{
+    void **cell = pps_cell(py->host, &previews, 0);
+    struct previews *all = *cell = *cell ? *cell : begin_previews(py);
+    const uint64_t ident = py_cpu_thread_ident(py, sleeper);
+    const uint64_t address = (uintptr_t)*pps_cell(py->host, &states_by_ident, ident);
+    if (ident == 0 || address == 0 || address == SEVERAL_STATES || py_state_at(py, address))
+        return NULL;
+    const uint64_t top = py_top_of(py, address);
+    if (pps_word(py, address, THREAD_IDENT) != ident || !py_runs_top(py, sleeper, top))
+        return NULL;
+    const struct py_frames frames = py_read_thread_frames(py, address);
+    if (frames.count == 0 || frames.is_broken)
+        return NULL;
+
+    struct py_thread *state = pps_allocate(py->host, 1, sizeof *state);
+    *state = (struct py_thread){.interpreter = &all->interpreter,
+                                .thread = sleeper,
+                                .address = address,
+                                .ident = ident,
+                                .frames = frames,
+                                .previewed_top = top};
+    *pps_cell(py->host, &states_by_address, address) = state;
+    attach(py, state);
+    all->unconfirmed++;
+    return state;
+}
+
+static void confirm_preview(const struct python *py, struct py_thread *state,
+                            const struct py_interpreter *interpreter)
+{
+    struct previews *all = *pps_cell(py->host, &previews, 0);
+    all->unconfirmed -= interpreter->address == all->interpreter.address && !interpreter->label &&
+                        pps_word(py, state->address, THREAD_IDENT) == state->ident &&
+                        py_top_of(py, state->address) == state->previewed_top;
+    state->interpreter = interpreter;
+    state->previewed_top = 0;
+}
+
+static bool previews_are_confirmed(const struct python *py)
+{
+    const struct previews *all = *pps_cell(py->host, &previews, 0);
+    if (!all)
+        return true;
+    /* Another state may have been made for the same thread. */
+    bool is_alone = true;
+    for (const struct py_thread *state = py->threads; state; state = state->next)
+        is_alone &= !state->outer || !(state->is_done || state->outer->is_done);
+    return all->unconfirmed == 0 && is_alone;
+}
+
+/* ---- In the hold ---- */
+
 /* While one thread is traced, the frames of the others change, and nobody asks for them. */
 static bool is_of_another_thread(const struct python *py, const struct py_thread *state)
 {
@@ -105,6 +187,13 @@ static bool is_of_another_thread(const struct python *py, const struct py_thread
         return false;
     const uint64_t ident = py_cpu_thread_ident(py, py->host->thread(py->host, 0));
     return ident != 0 && ident != state->ident;
+}
+
+/* Its frames could tell which locks it holds, but of those a sample makes nothing. */
+static bool is_left_out_of_sample(const struct python *py, const struct pps_thread *thread)
+{
+    return thread && !thread->selected &&
+           (py->host->wants & (PPS_WANT_STACKS_ONLY | PPS_WANT_TASKS)) == PPS_WANT_STACKS_ONLY;
 }
 
 static struct py_thread *read_state(struct python *py, const struct py_interpreter *interpreter,
@@ -117,7 +206,8 @@ static struct py_thread *read_state(struct python *py, const struct py_interpret
     state->ident = pps_word(py, address, THREAD_IDENT);
     if (is_of_another_thread(py, state))
         return state;
-    state->frames = py_read_thread_frames(py, address);
+    if (interpreter->label || !is_left_out_of_sample(py, py_thread_with_ident(py, state->ident)))
+        state->frames = py_read_thread_frames(py, address);
     state->thread = find_thread(py, state);
     if (state->thread && is_left_over(py, state))
         state->thread = NULL;
@@ -190,9 +280,13 @@ static bool read_all_states(struct python *py)
         uint64_t address = 0;
         is_whole &= pps_read(py->host, pps_member(py, each->address, INTERPRETER_THREADS), &address,
                              PPS_WORD);
-        while (address != 0 && !py_state_at(py, address) &&
-               pps_word(py, address, THREAD_INTERPRETER) == each->address) {
-            *link = read_state(py, each, address);
+        while (address != 0 && pps_word(py, address, THREAD_INTERPRETER) == each->address) {
+            struct py_thread *known = py_state_at(py, address);
+            if (known && known->previewed_top == 0)
+                break;
+            if (known)
+                confirm_preview(py, known, each);
+            *link = known ? known : read_state(py, each, address);
             link = &(*link)->next;
             address = pps_word(py, address, THREAD_NEXT);
         }
@@ -214,7 +308,7 @@ bool py_read_threads(struct python *py)
     index_threads(py);
     const bool has_interpreters = read_interpreters(py);
     if (!(py->host->wants & PPS_WANT_ONE_THREAD))
-        return read_all_states(py) && has_interpreters;
+        return read_all_states(py) && has_interpreters && previews_are_confirmed(py);
     const struct pps_thread *thread = py->host->thread(py->host, 0);
     py->threads = NULL;
     if (!may_run_python(py, thread) || read_remembered_state(py))
@@ -281,7 +375,8 @@ void py_name_threads(struct python *py)
             const struct pps_thread *thread =
                 py_unsigned(py, key, &ident) ? py_thread_with_ident(py, ident) : NULL;
             /* A stand-in for a thread that C started says less than the kernel's name. */
-            if (!thread || py_is_instance(py, object, "DummyThread"))
+            if (!thread || is_left_out_of_sample(py, thread) ||
+                py_is_instance(py, object, "DummyThread"))
                 continue;
             const char *name = py_text(py, py_private_attribute(py, object, "Thread", "name"));
             if (name)

@@ -19,9 +19,17 @@ struct py_thread {
     uint64_t address;
     uint64_t ident;
     struct py_frames frames;
+
+    /* Of a sleeper's state that was read before the hold. */
+    uint64_t previewed_top; /* py_top_of() then; 0 once the hold has found the same */
+    bool is_done;           /* its frames are reported, and it runs no loop */
 };
 
-/* Fills in py->interpreters and py->threads. False when a list breaks off. */
+/* Before the hold. NULL unless the thread has one state, whose frames are on its stack. */
+struct py_thread *py_preview_state(struct python *py, const struct pps_thread *sleeper);
+
+/* Fills in py->interpreters and py->threads. False when a list breaks off, or belies a
+ * preview. */
 bool py_read_threads(struct python *py);
 
 /* These return NULL when there is none. */

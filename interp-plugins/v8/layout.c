@@ -209,7 +209,7 @@ const char *v8_read_metadata(struct pps_host *host, const struct pps_module *mod
 {
     struct reading reading = {.host = host, .metadata = metadata};
     *metadata = release->defaults;
-    host->each_symbol(host, module, prefix, true, read_symbol, &reading);
+    host->each_variable(host, module, prefix, sizeof(int32_t), read_symbol, &reading);
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         if (fields[i].required && !reading.found[i])
             return host->format(host, PPS_FOR_TARGET, "%s%s", prefix, fields[i].name);

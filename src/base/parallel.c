@@ -37,23 +37,25 @@ static void *work(void *jobs)
     return NULL;
 }
 
-static size_t helpers_for(size_t count)
+static size_t helpers_for(size_t count, size_t spared_cpus)
 {
     cpu_set_t cpus;
     const size_t wanted = MIN(count / JOBS_FOR_A_HELPER, MOST_HELPERS);
     /* It fails where there are more CPUs than the set has room for. */
     if (!wanted || sched_getaffinity(0, sizeof cpus, &cpus) != 0)
         return wanted;
-    return MIN(wanted, (size_t)CPU_COUNT(&cpus) - 1);
+    const size_t others = (size_t)CPU_COUNT(&cpus) - 1;
+    return MIN(wanted, others - MIN(others, spared_cpus));
 }
 
-struct parallel_jobs *parallel_start(size_t count, parallel_job *job, void *context)
+struct parallel_jobs *parallel_start(size_t count, size_t spared_cpus, parallel_job *job,
+                                     void *context)
 {
     struct parallel_jobs *jobs = allocate_or_die(sizeof *jobs + count * sizeof *jobs->done);
     jobs->job = job;
     jobs->context = context;
     jobs->count = count;
-    const size_t wanted = helpers_for(count);
+    const size_t wanted = helpers_for(count, spared_cpus);
     while (jobs->helper_count < wanted &&
            pthread_create(&jobs->helpers[jobs->helper_count], NULL, work, jobs) == 0)
         jobs->helper_count++;

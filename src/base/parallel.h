@@ -10,7 +10,9 @@
 
 typedef void parallel_job(void *context, size_t number);
 
-struct parallel_jobs *parallel_start(size_t count, parallel_job *job, void *context);
+/* Helpers leave so many CPUs to others. */
+struct parallel_jobs *parallel_start(size_t count, size_t spared_cpus, parallel_job *job,
+                                     void *context);
 /* Lends a hand until that job is done. */
 void parallel_await(struct parallel_jobs *jobs, size_t number);
 /* Lends a hand until all are done, and frees the jobs. */

@@ -115,6 +115,7 @@ static struct snapshot_builder begin_building(struct capture *capture, struct ar
         .snapshot = ARENA_NEW(arena, struct snapshot),
         .arena = arena,
         .scratch = &capture->evidence.arena,
+        .kept_frames = {.arena = arena, .scratch = &capture->evidence.arena},
     };
     describe_process(&builder);
     describe_signal(&builder);

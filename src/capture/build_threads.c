@@ -55,22 +55,29 @@ static frame_array merge_frames(struct snapshot_builder *builder,
     return frames;
 }
 
+static struct thread identify_thread(struct snapshot_builder *builder,
+                                     const struct thread_evidence *found, const char *own_name)
+{
+    const struct target_thread *source = found->source;
+    return (struct thread){
+        .tid = source->tid,
+        .inner_tid = source->inner_tid == source->tid ? 0 : source->inner_tid,
+        .name = builder_text(builder, own_name ? own_name : source->name),
+        .state = source->state,
+        .was_stopped = source->will_stop,
+    };
+}
+
 static struct thread convert_thread(struct snapshot_builder *builder,
                                     const struct thread_evidence *found)
 {
     const struct target_thread *source = found->source;
     const char *cut = source->no_registers ? source->no_registers : found->native.truncated;
-    struct thread thread = {
-        .tid = source->tid,
-        .inner_tid = source->inner_tid == source->tid ? 0 : source->inner_tid,
-        .name = builder_text(builder, found->name ? found->name : source->name),
-        .state = source->state,
-        .wait = build_wait(builder, found->wait),
-        .busy = build_spell(builder, found->busy),
-        .frames = merge_frames(builder, found),
-        .was_stopped = source->will_stop,
-        .truncated = cut && *cut ? builder_text(builder, cut) : NULL,
-    };
+    struct thread thread = identify_thread(builder, found, found->name);
+    thread.wait = build_wait(builder, found->wait);
+    thread.busy = build_spell(builder, found->busy);
+    thread.frames = merge_frames(builder, found);
+    thread.truncated = cut && *cut ? builder_text(builder, cut) : NULL;
     ARRAY_EACH (flag, &found->flags)
         *ARRAY_ADD(builder->arena, &thread.flags) = builder_text(builder, *flag);
     if (target_thread_is_torn(builder->capture->target, source) && thread.frames.count)
@@ -84,6 +91,17 @@ static struct thread convert_thread(struct snapshot_builder *builder,
     const char *limited =
         apply_limit(builder, &thread.frames, found->native.hit_limit || found->tally.hit_limit);
     thread.truncated = limited ? limited : thread.truncated;
+    return thread;
+}
+
+static struct thread repeat_thread(struct snapshot_builder *builder,
+                                   const struct thread_evidence *found)
+{
+    const struct kept_stack *kept = found->kept;
+    struct thread thread = identify_thread(builder, found, found->name ? found->name : kept->name);
+    thread.frames = frames_copy(&builder->kept_frames, &kept->frames);
+    ARRAY_EACH (flag, &kept->flags)
+        *ARRAY_ADD(builder->arena, &thread.flags) = builder_text(builder, *flag);
     return thread;
 }
 
@@ -144,10 +162,11 @@ void build_threads(struct snapshot_builder *builder)
     ARRAY_EACH (found, &evidence->threads) {
         if ((*found)->source->gone)
             continue;
-        struct thread thread = convert_thread(builder, *found);
-        if ((*found)->public.selected) {
+        struct thread thread =
+            (*found)->kept ? repeat_thread(builder, *found) : convert_thread(builder, *found);
+        if ((*found)->public.selected || (*found)->kept) {
             count_wakeups(builder, &thread);
-            *ARRAY_ADD(builder->arena, &snapshot->threads) = thread;
+            *((*found)->in_snapshot = ARRAY_ADD(builder->arena, &snapshot->threads)) = thread;
         } else {
             *ARRAY_ADD(builder->arena, &snapshot->unselected) = thread_without_frames(&thread);
         }

@@ -59,6 +59,7 @@ void capture_destroy(struct capture *capture)
     if (!capture)
         return;
     arena_free(&capture->evidence.arena);
+    kept_stacks_forget(&capture->kept);
     unwinder_destroy(capture->plugins.unwinder);
     plugin_host_free(&capture->plugins);
     modules_free(&capture->modules);
@@ -167,19 +168,11 @@ static void unwind_if_asleep(struct capture *capture, struct thread_evidence *th
         (more_registers_may_help(thread) || (capture->waits && futex_needs_registers(source)))) {
         source->will_stop = true;
         thread->unwound = false;
-    } else if (capture->waits) {
+        return;
+    }
+    if (capture->waits)
         waits_observe_sleeper(capture->waits, source);
-    }
-}
-
-/* Done before the hold, to keep it out of the pause. */
-static void unwind_sleepers(struct capture *capture)
-{
-    struct target *target = capture->target;
-    for (size_t i = 0; i < target->threads.count || target->backend->add_thread(target); i++) {
-        list_new_threads(capture);
-        unwind_if_asleep(capture, capture->evidence.threads.items[i]);
-    }
+    thread->is_settled = source->sleep_id;
 }
 
 /* Pays for what is slow only the first time, before a thread waits for it. */
@@ -218,12 +211,23 @@ static void publish(struct target *target, struct thread_evidence *thread)
     thread_evidence_publish_frames(thread);
 }
 
+static void settle(struct capture *capture, struct thread_evidence *thread)
+{
+    cpu_infer_syscall(thread->source, read_code, &capture->modules);
+    publish(capture->target, thread);
+    sampled_stacks_choose(capture, thread->source);
+    if (capture->waits)
+        waits_note_stack(capture->waits, thread->source, &thread->native);
+}
+
 /* The target runs on after the survey, and may put one library in the place of another. */
-static bool stacks_fit_survey(struct capture *capture)
+static bool stacks_fit_survey(struct capture *capture, bool settled)
 {
     struct table confirmed = {0};
     const struct pps_module *last = NULL;
     ARRAY_EACH (thread, &capture->evidence.threads) {
+        if ((*thread)->is_settled != settled)
+            continue;
         ARRAY_EACH (frame, &(*thread)->native.frames) {
             const struct pps_module *module = (*frame)->module;
             if (!module && !mapping_at(&capture->target->mappings, (*frame)->pc))
@@ -240,21 +244,68 @@ static bool stacks_fit_survey(struct capture *capture)
     return true;
 }
 
+/* Other threads can change a sleeper's variables and tasks, and the kernel its own frames. */
+static bool may_keep_stacks(const struct capture *capture)
+{
+    const struct capture_options *options = capture->options;
+    return !capture->waits && !options->locals && !options->tasks && !options->kernel;
+}
+
+/* A process of one thread has no pause to spare, and a saved core is to be of one moment. */
+static bool may_preview(const struct capture *capture, const struct thread_evidence *thread)
+{
+    return thread->is_settled && thread->unwound && thread != capture->evidence.threads.items[0] &&
+           !capture->target->cache->log;
+}
+
+/* Done before the hold, to keep it out of the pause. Only a first attempt takes short cuts. */
+static void read_sleepers(struct capture *capture, bool is_first_attempt)
+{
+    struct target *target = capture->target;
+    if (capture->saw_new_modules || !may_keep_stacks(capture))
+        kept_stacks_forget(&capture->kept);
+    for (size_t i = 0; i < target->threads.count || target->backend->add_thread(target); i++) {
+        list_new_threads(capture);
+        struct thread_evidence *thread = capture->evidence.threads.items[i];
+        if (is_first_attempt && thread->public.selected && !is_read_in_hold(thread->source))
+            thread->kept = kept_stacks_find(&capture->kept, thread->source);
+        thread->public.selected &= !thread->kept;
+        unwind_if_asleep(capture, thread);
+        if (thread->is_settled)
+            settle(capture, thread);
+        if (is_first_attempt && may_preview(capture, thread))
+            plugin_host_preview(&capture->plugins, thread);
+    }
+    /* Those pages may be older than the last threads' stacks. */
+    page_cache_forget(target->cache);
+    capture->sleepers_fit_survey = stacks_fit_survey(capture, true);
+}
+
+static void unwind_afresh(struct capture *capture, struct thread_evidence *thread)
+{
+    *thread = (struct thread_evidence){
+        .public.selected = thread->public.selected || thread->kept,
+        .source = thread->source,
+    };
+    unwind_thread(capture, thread);
+}
+
 static void unwind_the_rest(struct capture *capture)
 {
     list_new_threads(capture);
     ARRAY_EACH (thread, &capture->evidence.threads) {
-        if (!(*thread)->unwound)
+        if (!(*thread)->unwound && !(*thread)->is_settled)
             unwind_thread(capture, *thread);
     }
     struct target *target = capture->target;
-    if (!target_runs_on(target) || stacks_fit_survey(capture))
+    if (!target_runs_on(target) ||
+        (capture->sleepers_fit_survey && stacks_fit_survey(capture, false)))
         return;
     target->backend->survey_mappings(target);
     page_cache_forget(target->cache);
     learn_modules(capture);
     ARRAY_EACH (thread, &capture->evidence.threads)
-        unwind_thread(capture, *thread);
+        unwind_afresh(capture, *thread);
 }
 
 static void while_held(void *context)
@@ -262,11 +313,8 @@ static void while_held(void *context)
     struct capture *capture = context;
     unwind_the_rest(capture);
     ARRAY_EACH (thread, &capture->evidence.threads) {
-        cpu_infer_syscall((*thread)->source, read_code, &capture->modules);
-        publish(capture->target, *thread);
-        sampled_stacks_choose(capture, (*thread)->source);
-        if (capture->waits)
-            waits_note_stack(capture->waits, (*thread)->source, &(*thread)->native);
+        if (!(*thread)->is_settled)
+            settle(capture, *thread);
     }
     if (capture->waits)
         waits_observe(capture->waits);
@@ -318,7 +366,7 @@ static bool attempt(struct capture *capture, int number, struct error *error)
     evidence->may_retry = target_runs_on(target) && number + 1 < MOST_ATTEMPTS;
     if (capture->waits)
         waits_begin(capture->waits, &capture->modules);
-    unwind_sleepers(capture);
+    read_sleepers(capture, number == 0);
     if (capture->options->kernel)
         kernel_stacks_read(target);
     prepare_to_stop(capture);
@@ -330,7 +378,7 @@ static bool attempt(struct capture *capture, int number, struct error *error)
         log_stacks(capture, false);
     }
     target->backend->verify(target);
-    if (sampled_stacks_adopt(capture) && !stacks_fit_survey(capture))
+    if (sampled_stacks_adopt(capture) && !stacks_fit_survey(capture, false))
         sampled_stacks_disown(capture);
     return true;
 }
@@ -344,6 +392,7 @@ static bool is_worth_retrying(const struct capture *capture, int number)
         const struct thread_evidence *thread = *each;
         const struct target_thread *source = thread->source;
         any_alive |= !source->gone;
+        spoilt |= thread->was_previewed && !target_thread_slept_through(source);
         if (!thread->public.selected || source->gone)
             continue;
         if (source->sample || (source->lacked_cpu && source->no_registers))
@@ -367,6 +416,7 @@ static void explain(struct capture *capture, struct snapshot *snapshot, struct a
     signs->explaining = false;
 }
 
+/* For samples, which tell how often a thread woke by itself. */
 static void count_stops(struct capture *capture, struct arena *arena)
 {
     ARRAY_EACH (thread, &capture->target->threads) {
@@ -391,7 +441,8 @@ struct snapshot *capture_take(struct capture *capture, const struct thread_selec
     for (int number = 0;; number++) {
         if (!attempt(capture, number, error))
             return NULL;
-        count_stops(capture, &scratch);
+        if (!capture->waits || capture->earlier_snapshots)
+            count_stops(capture, &scratch);
         if (!is_worth_retrying(capture, number))
             break;
         const struct timespec rest = to_timespec(TIME_BETWEEN_ATTEMPTS);
@@ -404,6 +455,8 @@ struct snapshot *capture_take(struct capture *capture, const struct thread_selec
     struct snapshot *snapshot = build_snapshot(capture, arena, error);
     if (snapshot && capture->waits)
         explain(capture, snapshot, arena);
+    if (snapshot && may_keep_stacks(capture))
+        kept_stacks_learn(&capture->kept, &capture->evidence, snapshot);
     capture->earlier_snapshots += snapshot != NULL;
     return snapshot;
 }

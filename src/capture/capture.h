@@ -2,6 +2,7 @@
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
 
+#include "capture/kept_stacks.h"
 #include "capture/request.h"
 #include "dump/image.h"
 #include "plugin/host.h"
@@ -17,8 +18,10 @@ struct capture {
     struct thread_selection selection;
     struct wait_reader *waits; /* NULL leaves waits to the plugins alone */
     uint64_t earlier_snapshots;
+    struct kept_stacks kept;
     struct table stops; /* how many each tid has had, in all attempts at this snapshot */
     nanoseconds longest_pause;
+    bool sleepers_fit_survey;
     bool saw_new_modules; /* in this snapshot */
     bool probe_is_stale;
 };

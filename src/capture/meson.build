@@ -5,6 +5,7 @@ core_sources += files(
   'build_threads.c',
   'build_waits.c',
   'capture.c',
+  'kept_stacks.c',
   'kernel_frames.c',
   'libc_frames.c',
   'native_frames.c',

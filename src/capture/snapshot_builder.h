@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "capture/capture.h"
+#include "snapshot/copy.h"
 
 struct snapshot_builder {
     struct capture *capture;
@@ -13,6 +14,7 @@ struct snapshot_builder {
     struct table texts;
     struct table native_frames;
     struct table script_frames;
+    struct frame_copier kept_frames;
     struct table source_files;
     size_t source_bytes;
 };

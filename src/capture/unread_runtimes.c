@@ -30,7 +30,8 @@ static bool has_plugin(const struct capture *capture, const struct known_runtime
     ARRAY_EACH (session, &capture->plugins.sessions) {
         /* One that was built before this warning existed cannot have chosen its name to fit. */
         const struct pps_plugin *plugin = (*session)->plugin;
-        if (plugin->size < sizeof *plugin || strcmp(plugin->name, runtime->plugin) == 0)
+        if (plugin->size < offsetof(struct pps_plugin, preview) ||
+            strcmp(plugin->name, runtime->plugin) == 0)
             return true;
     }
     return false;

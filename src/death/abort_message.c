@@ -31,7 +31,7 @@ static uint64_t find_variable(const struct modules *modules)
     struct elf_file *file = modules->program ? module_file(modules->program) : NULL;
     uint64_t in_file = 0;
     if (file)
-        symbols_each(file, "__abort_msg", false, take_local, &in_file);
+        symbols_each(file, (struct symbol_filter){.prefix = "__abort_msg"}, take_local, &in_file);
     return in_file ? in_file + modules->program->bias : 0;
 }
 

@@ -156,6 +156,11 @@ const Elf64_Sym *exports_find(struct elf_file *file, const char *name)
     return found;
 }
 
+const char *exports_name(struct elf_file *file, const Elf64_Sym *export)
+{
+    return symbol_table_name(&exports_of(file)->table, export);
+}
+
 bool exports_have_version(const struct elf_file *file, const char *prefix)
 {
     Elf_Scn *section = elf_file_section(file, ".gnu.version_d");

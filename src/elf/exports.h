@@ -39,6 +39,7 @@ static inline bool gnu_hash_matches(Elf64_Word link, Elf64_Word hash)
 
 struct symbol_table exports_table(struct elf_file *file);
 const Elf64_Sym *exports_find(struct elf_file *file, const char *name);
+const char *exports_name(struct elf_file *file, const Elf64_Sym *export);
 /* Whether the file defines a symbol version whose name starts so. This does take section headers.
  */
 bool exports_have_version(const struct elf_file *file, const char *prefix);

@@ -20,12 +20,13 @@ static struct symbol_table full_table(const struct elf_file *file)
                              elf_getdata(elf_getscn(file->elf, header.sh_link), NULL));
 }
 
-static size_t list_tables(struct elf_file *file, bool exports_only,
+static size_t list_tables(struct elf_file *file, enum symbol_scope scope,
                           struct symbol_table tables[MOST_TABLES])
 {
     size_t count = 0;
-    tables[count++] = exports_table(file);
-    if (!exports_only) {
+    if (scope != FULL_TABLES)
+        tables[count++] = exports_table(file);
+    if (scope != EXPORTS) {
         tables[count++] = full_table(file);
         tables[count++] = full_table(file->debug);
         tables[count++] = full_table(file->mini_debug);
@@ -36,25 +37,30 @@ static size_t list_tables(struct elf_file *file, bool exports_only,
 bool symbols_find_export(struct elf_file *file, const char *name, struct pps_symbol *symbol)
 {
     const Elf64_Sym *found = exports_find(file, name);
-    if (found) {
-        const struct symbol_table table = exports_table(file);
-        *symbol =
-            (struct pps_symbol){symbol_table_name(&table, found), found->st_value, found->st_size};
-    }
+    if (found)
+        *symbol = (struct pps_symbol){exports_name(file, found), found->st_value, found->st_size};
     return found;
 }
 
-void symbols_each(struct elf_file *file, const char *prefix, bool exports_only,
-                  pps_symbol_visitor *visit, void *context)
+static bool is_variable(const Elf64_Sym *symbol, uint64_t size)
+{
+    return symbol->st_size == size && ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT;
+}
+
+void symbols_each(struct elf_file *file, struct symbol_filter filter, pps_symbol_visitor *visit,
+                  void *context)
 {
     struct symbol_table tables[MOST_TABLES];
-    const size_t table_count = list_tables(file, exports_only, tables);
+    const size_t table_count = list_tables(file, filter.scope, tables);
+    const char *prefix = filter.prefix;
     const size_t length = strlen(prefix);
     for (const struct symbol_table *table = tables; table < tables + table_count; table++) {
         for (size_t i = 0; i < table->count; i++) {
             const Elf64_Sym *symbol = &table->symbols[i];
+            if (filter.variable_size && !is_variable(symbol, filter.variable_size))
+                continue;
             const char *name = symbol_table_name(table, symbol);
-            if ((length && *name != *prefix) || strncmp(name, prefix, length) != 0 || !*name ||
+            if (!*name || (length && (*name != *prefix || strncmp(name, prefix, length) != 0)) ||
                 !symbol_is_defined(symbol))
                 continue;
             if (!visit(context, &(struct pps_symbol){name, symbol->st_value, symbol->st_size}))
@@ -150,6 +156,14 @@ static void match_table(const struct symbol_table *table, const struct function_
     }
 }
 
+static bool all_are_matched(const struct match *matches, size_t count)
+{
+    bool all = true;
+    for (size_t i = 0; i < count; i++)
+        all &= matches[i].symbol != NULL;
+    return all;
+}
+
 void symbols_resolve(struct elf_file *file, struct function_query *queries, size_t count)
 {
     size_t open = 0;
@@ -166,10 +180,15 @@ void symbols_resolve(struct elf_file *file, struct function_query *queries, size
 
     AUTO_ARENA struct arena scratch = {0};
     struct match *matches = ARENA_NEW_ARRAY(&scratch, struct match, open);
-    struct symbol_table tables[MOST_TABLES];
-    const size_t table_count = list_tables(file, false, tables);
-    for (size_t i = 0; i < table_count; i++)
-        match_table(&tables[i], queries, matches, open);
+    const struct symbol_table own = full_table(file);
+    match_table(&own, queries, matches, open);
+    /* That has the exports too, unless it has been stripped or thinned out. */
+    if (!all_are_matched(matches, open)) {
+        const struct symbol_table others[] = {exports_table(file), full_table(file->debug),
+                                              full_table(file->mini_debug)};
+        for (size_t i = 0; i < COUNT_OF(others); i++)
+            match_table(&others[i], queries, matches, open);
+    }
 
     for (size_t i = 0; i < open; i++) {
         const struct match match = matches[i];

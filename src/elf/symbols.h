@@ -8,9 +8,17 @@
 
 bool symbols_find_export(struct elf_file *file, const char *name, struct pps_symbol *symbol);
 
+enum symbol_scope { ALL_SYMBOLS, EXPORTS, FULL_TABLES };
+
+struct symbol_filter {
+    const char *prefix;
+    enum symbol_scope scope;
+    uint64_t variable_size; /* 0 admits any symbol */
+};
+
 /* Local symbols include those of the debug files that have been found so far. */
-void symbols_each(struct elf_file *file, const char *prefix, bool exports_only,
-                  pps_symbol_visitor *visit, void *context);
+void symbols_each(struct elf_file *file, struct symbol_filter filter, pps_symbol_visitor *visit,
+                  void *context);
 
 struct function_query {
     uint64_t address;

@@ -62,6 +62,9 @@ struct thread_evidence {
     struct pps_thread public;
     struct target_thread *source;
     bool unwound;
+    bool is_settled;               /* it sleeps, and the hold has nothing to add to its stack */
+    bool was_previewed;            /* so the attempt stands only if it sleeps through */
+    const struct kept_stack *kept; /* from an earlier sample, in place of all that follows */
     struct native_stack native;
     ARRAY(struct pps_stack *) segments;
     struct frame_tally tally;
@@ -69,6 +72,7 @@ struct thread_evidence {
     string_array flags;
     struct pps_wait *wait;
     struct spell_evidence *busy;
+    struct thread *in_snapshot; /* once it has been put there */
 };
 
 static inline struct wait_evidence *wait_evidence_of(const struct pps_wait *public)

@@ -137,6 +137,19 @@ struct step_helper plugin_host_stepper(struct plugin_host *host)
     return helper;
 }
 
+void plugin_host_preview(struct plugin_host *host, struct thread_evidence *sleeper)
+{
+    sleeper->was_previewed = true;
+    ARRAY_EACH (each, &host->sessions) {
+        struct plugin_session *session = *each;
+        if (session->presence != PPS_READY || !session->plugin->preview)
+            continue;
+        *host->running = session->index;
+        session->plugin->preview(&session->services, session->runtime.state, &sleeper->public);
+        *host->running = NO_PLUGIN;
+    }
+}
+
 static void call(struct plugin_session *session, void (*callback)(struct pps_host *, void *))
 {
     if (session->presence != PPS_READY || !callback)

@@ -47,6 +47,7 @@ bool plugin_host_has_unreadable(const struct plugin_host *host);
 /* For each new evidence. */
 void plugin_host_begin(struct plugin_host *host);
 struct step_helper plugin_host_stepper(struct plugin_host *host);
+void plugin_host_preview(struct plugin_host *host, struct thread_evidence *sleeper);
 void plugin_host_walk(struct plugin_host *host);
 void plugin_host_finish(struct plugin_host *host);
 void plugin_host_free(struct plugin_host *host);

@@ -107,18 +107,32 @@ static bool relay_symbol(void *context, const struct pps_symbol *symbol)
         &(struct pps_symbol){symbol->name, symbol->address + relay->bias, symbol->size});
 }
 
-static void each_symbol(struct pps_host *services, const struct pps_module *public,
-                        const char *prefix, bool exports_only, pps_symbol_visitor *visit,
-                        void *context)
+static void each_match(struct pps_host *services, const struct pps_module *public,
+                       struct symbol_filter filter, pps_symbol_visitor *visit, void *context)
 {
     struct module *module = module_of(public);
     struct elf_file *file = module_file(module);
     if (!file)
         return;
-    if (!exports_only)
+    if (filter.scope != EXPORTS)
         debug_file_add_symbols(modules_for(services), module, false);
     struct relay relay = {visit, context, module->bias};
-    symbols_each(file, prefix, exports_only, relay_symbol, &relay);
+    symbols_each(file, filter, relay_symbol, &relay);
+}
+
+static void each_symbol(struct pps_host *services, const struct pps_module *module,
+                        const char *prefix, bool exports_only, pps_symbol_visitor *visit,
+                        void *context)
+{
+    const enum symbol_scope scope = exports_only ? EXPORTS : ALL_SYMBOLS;
+    each_match(services, module, (struct symbol_filter){prefix, scope, 0}, visit, context);
+}
+
+static void each_variable(struct pps_host *services, const struct pps_module *module,
+                          const char *prefix, uint64_t size, pps_symbol_visitor *visit,
+                          void *context)
+{
+    each_match(services, module, (struct symbol_filter){prefix, EXPORTS, size}, visit, context);
 }
 
 struct name_search {
@@ -142,7 +156,8 @@ static bool find_symbol(struct pps_host *services, const struct pps_module *modu
     if (module_find_export(module_of(module), name, symbol))
         return true;
     struct name_search search = {.name = name, .symbol = symbol};
-    each_symbol(services, module, name, false, take_if_named, &search);
+    each_match(services, module, (struct symbol_filter){name, FULL_TABLES, 0}, take_if_named,
+               &search);
     return search.found;
 }
 
@@ -255,6 +270,7 @@ void services_add_reading(struct pps_host *services)
     services->find_export = find_export;
     services->find_symbol = find_symbol;
     services->each_symbol = each_symbol;
+    services->each_variable = each_variable;
     services->symbol_at = symbol_at;
     services->find_section = find_section;
     services->read_file = read_file;

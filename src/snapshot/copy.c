@@ -20,6 +20,23 @@ string_array texts_copy(struct arena *arena, const string_array *texts)
     return copy;
 }
 
+frame_array frames_copy(struct frame_copier *copier, const frame_array *frames)
+{
+    frame_array copy = {0};
+    ARRAY_RESERVE(copier->arena, &copy, frames->count);
+    ARRAY_EACH (frame, frames) {
+        void **cell = table_cell(&copier->copies, copier->scratch, 0, (uintptr_t)*frame);
+        if (!*cell) {
+            struct frame *added = *cell = ARENA_NEW(copier->arena, struct frame);
+            /* Not all of its flags are fields. */
+            *added = **frame;
+            record_copy(&frame_type, copier->arena, added, *frame);
+        }
+        *ARRAY_ADD(copier->arena, &copy) = *cell;
+    }
+    return copy;
+}
+
 static bool findings_match(const struct finding *a, const struct finding *b)
 {
     return same_text(a->verdict, b->verdict) && same_text(a->cause, b->cause) &&

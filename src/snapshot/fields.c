@@ -20,7 +20,7 @@ static const struct record_type local_type = {TABLE("local",
 #undef OWNER
 
 #define OWNER struct frame
-static const struct record_type frame_type = {TABLE("frame",
+const struct record_type frame_type = {TABLE("frame",
     {PLAIN(kind), REQUIRED},
     {PLAIN(function)},
     {PLAIN(qualified)},

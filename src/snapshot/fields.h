@@ -60,6 +60,7 @@ struct record_type {
     for (const struct field *(row) = (record_type)->fields; (row)->type != FIELD_END; (row)++)
 
 extern const struct record_type snapshot_type, counted_stack_type, wait_type, finding_type;
+extern const struct record_type frame_type;
 /* Of a struct trace: the two keys that it has in a process and in groups. */
 extern const struct record_type traced_type, traced_calls_type;
 /* The part of a snapshot that says which process it is, and what was concluded about it. */

@@ -6,10 +6,14 @@
 #include "target/live_private.h"
 #include "target/registers.h"
 
+/* Neighbouring threads have their records in the same pages. */
+enum { THREADS_IN_BATCH = 32 };
+
 struct entry {
     struct live_thread subject;
     struct procfs_stat stat;
-    int failure; /* an errno */
+    int failure;               /* an errno */
+    const struct habit *habit; /* or NULL */
 };
 
 struct thread_listing {
@@ -19,6 +23,17 @@ struct thread_listing {
     size_t taken;
     struct parallel_jobs *jobs;
 };
+
+/* A thread that calls execve takes over the leader's tid and start time. One that is not plainly
+ * asleep may be about to run, or be in a debugger's hands. */
+static const struct sleep *earlier_sleep(const struct live *live, const struct entry *entry)
+{
+    const struct sleep *sleep = entry->habit ? &entry->habit->sleep : NULL;
+    return sleep && sleep->id && sleep->start_time == entry->stat.start_time &&
+                   entry->stat.state == 'S' && entry->subject.thread.tid != live->target.pid
+               ? sleep
+               : NULL;
+}
 
 /* On any thread, so it changes nothing but its entry. */
 static void read_entry(void *context, size_t number)
@@ -37,7 +52,7 @@ static void read_entry(void *context, size_t number)
     thread->name = entry->stat.name;
     thread->state = procfs_state_name(entry->stat.state);
     if (procfs_has_user_stack(&entry->stat))
-        live_observe(live, &entry->subject);
+        live_observe_since(live, &entry->subject, earlier_sleep(live, entry));
     else
         thread->gone = procfs_state_is_dead(entry->stat.state) && thread->tid != live->target.pid;
 }
@@ -60,9 +75,12 @@ bool live_begin_listing(struct live *live, enum insistence insistence)
     struct thread_listing *listing = live->listing = ARENA_NEW(arena, struct thread_listing);
     *listing = (struct thread_listing){.live = live, .insistence = insistence};
     ARRAY_RESERVE(arena, &listing->entries, count);
-    for (size_t i = 0; i < count; i++)
-        ARRAY_ADD(arena, &listing->entries)->subject.thread.tid = tids.items[i];
-    listing->jobs = parallel_start(count, read_entry, listing);
+    for (size_t i = 0; i < count; i++) {
+        struct entry *entry = ARRAY_ADD(arena, &listing->entries);
+        entry->subject.thread.tid = tids.items[i];
+        entry->habit = table_get(&live->habits, 0, (uint64_t)tids.items[i]);
+    }
+    listing->jobs = parallel_start(count, live->runners, read_entry, listing);
     return true;
 }
 
@@ -84,6 +102,23 @@ static void complete_inner_tid(struct target *target, struct target_thread *thre
     }
 }
 
+/* A page is good for a thread only if it is read after that thread has been observed. */
+static void begin_batch(struct live *live, struct thread_listing *listing)
+{
+    const size_t end = MIN(listing->taken + THREADS_IN_BATCH, listing->entries.count);
+    for (size_t i = listing->taken; i < end; i++)
+        parallel_await(listing->jobs, i);
+    page_cache_forget(live->target.cache);
+}
+
+static size_t count_runners(const struct target *target)
+{
+    size_t count = 0;
+    ARRAY_EACH (thread, &target->threads)
+        count += same_text((*thread)->state, STATE_RUNNING);
+    return count;
+}
+
 bool live_add_thread(struct target *target)
 {
     struct live *live = live_of(target);
@@ -91,23 +126,24 @@ bool live_add_thread(struct target *target)
     if (!listing)
         return false;
     while (listing->taken < listing->entries.count) {
-        parallel_await(listing->jobs, listing->taken);
+        if (listing->taken % THREADS_IN_BATCH == 0)
+            begin_batch(live, listing);
         struct entry *entry = &listing->entries.items[listing->taken++];
         struct target_thread *thread = &entry->subject.thread;
         if (procfs_has_ended(entry->failure))
             continue;
-        /* It may have run since those pages were read. */
-        page_cache_forget(target->cache);
         complete_inner_tid(target, thread);
         if (entry->failure)
             thread->no_registers = arena_format(&target->arena, "its state cannot be read: %s",
                                                 strerror(entry->failure));
         else
             live_plan(live, &entry->subject, &entry->stat, listing->insistence);
+        live_note_sleep(live, &entry->subject, &entry->stat);
         *ARRAY_ADD(&target->arena, &target->threads) = thread;
         return true;
     }
     live_end_listing(live);
+    live->runners = count_runners(target);
     return false;
 }
 

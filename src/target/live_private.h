@@ -21,6 +21,17 @@ enum delicacy {
     WAS_CUT_SHORT, /* by us, or it looked so */
 };
 
+/* All of this holds until the thread next gets a CPU, which changes its activity. */
+struct sleep {
+    uint64_t id;
+    uint64_t start_time; /* of the thread, whose tid may go to another */
+    uint64_t activity;
+    struct pps_registers registers;
+    uint64_t thread_pointer;
+    int64_t syscall;
+    uint64_t syscall_arguments[PPS_SYSCALL_ARGUMENTS];
+};
+
 /* What is remembered of a thread from one attempt or sample to the next. */
 struct habit {
     bool seen_blocked;
@@ -30,6 +41,8 @@ struct habit {
     /* The last close look at its call, which holds for as long as it sleeps on. */
     enum stop_effect effect;
     uint64_t effect_activity;
+
+    struct sleep sleep; /* the last that it was listed in */
 
     uint64_t moved_in;           /* the last snapshot that it did not sleep through */
     struct procfs_effort effort; /* at the start of its current run, as far as we know */
@@ -80,6 +93,8 @@ struct live {
 
     struct prefetch prefetch;
     uint64_t snapshot_number; /* from 1 */
+    uint64_t last_sleep_id;
+    size_t runners; /* how many of its threads ran at the last look; each needs a CPU */
     struct disturbance last_disturbance;
     struct arena habit_arena;
     struct table habits;
@@ -113,9 +128,15 @@ bool live_count_is_unchanged(struct live *live);
 
 /* live_threads.c: reads what procfs shows of a thread, and nothing else. */
 void live_observe(const struct live *live, struct live_thread *subject);
+/* The same, but one that is still in an earlier sleep, if any is given, takes less reading. */
+void live_observe_since(const struct live *live, struct live_thread *subject,
+                        const struct sleep *earlier);
 /* Decides whether to stop a thread that has just been observed. */
 void live_plan(struct live *live, struct live_thread *subject, const struct procfs_stat *stat,
                enum insistence insistence);
+/* After the plan. */
+void live_note_sleep(struct live *live, struct live_thread *subject,
+                     const struct procfs_stat *stat);
 /* Looks at a thread that is due to be stopped once more, and may decide to leave it alone. True if
  * it is blocked. */
 bool live_reconsider(struct live *live, struct live_thread *subject);

@@ -17,17 +17,42 @@ struct habit *live_habit(struct live *live, pid_t tid)
     return *cell;
 }
 
-/* The activity is read first, so that it vouches for all that follows. */
-void live_observe(const struct live *live, struct live_thread *subject)
+static void recall_sleep(struct live_thread *subject, const struct sleep *sleep)
 {
     struct target_thread *thread = &subject->thread;
-    if (procfs_read_activity(live->target.process, thread->tid, &subject->activity)) {
+    subject->sight = PROCFS_BLOCKED;
+    thread->sleep_id = sleep->id;
+    thread->registers = sleep->registers;
+    thread->thread_pointer = sleep->thread_pointer;
+    thread->syscall = sleep->syscall;
+    memcpy(thread->syscall_arguments, sleep->syscall_arguments, sizeof thread->syscall_arguments);
+}
+
+/* The activity is read first, so that it vouches for all that follows. */
+void live_observe_since(const struct live *live, struct live_thread *subject,
+                        const struct sleep *earlier)
+{
+    struct target_thread *thread = &subject->thread;
+    if (!procfs_read_activity(live->target.process, thread->tid, &subject->activity)) {
+        thread->gone = procfs_has_ended(errno);
+        thread->registers.known = 0;
+        subject->sight = PROCFS_HIDDEN;
+    } else if (earlier && earlier->activity == subject->activity) {
+        recall_sleep(subject, earlier);
+    } else {
         subject->sight = registers_from_procfs(live->target.process, thread);
-        return;
     }
-    thread->gone = procfs_has_ended(errno);
-    thread->registers.known = 0;
-    subject->sight = PROCFS_HIDDEN;
+}
+
+void live_observe(const struct live *live, struct live_thread *subject)
+{
+    live_observe_since(live, subject, NULL);
+}
+
+static void find_thread_pointer(struct live *live, struct target_thread *thread)
+{
+    if (!thread->thread_pointer)
+        thread->thread_pointer = registers_find_thread_pointer(&live->target, thread->tid);
 }
 
 /* The state of a thread whose call is hidden. The file that shows calls also goes as it ends. */
@@ -46,6 +71,9 @@ static void settle_for_procfs(struct live *live, struct live_thread *subject, co
 {
     struct target_thread *thread = &subject->thread;
     thread->will_stop = thread->may_stop = false;
+    /* It has run since those pages were read. */
+    if (subject->sight == PROCFS_RUNNING)
+        page_cache_forget(live->target.cache);
     for (int i = 0; i < GLANCES && subject->sight == PROCFS_RUNNING; i++)
         live_observe(live, subject);
     const bool sleeps_hidden =
@@ -54,7 +82,7 @@ static void settle_for_procfs(struct live *live, struct live_thread *subject, co
                            : sleeps_hidden                  ? REASON_HIDDEN
                                                             : reason;
     thread->moved = thread->no_registers && !sleeps_hidden;
-    thread->thread_pointer = registers_find_thread_pointer(&live->target, thread->tid);
+    find_thread_pointer(live, thread);
 }
 
 void live_leave_alone(struct live *live, struct live_thread *subject, const char *reason)
@@ -98,7 +126,7 @@ static void plan_for_blocked(struct live *live, struct live_thread *subject, cha
     const bool has_woken = live_habit(live, thread->tid)->moved_in == live->snapshot_number;
     /* In uninterruptible sleep a stop would not arrive; in a job stop nothing is under way. */
     thread->may_stop = state == 'T' || (state != 'D' && may_stop_blocked(live, subject, has_woken));
-    thread->thread_pointer = registers_find_thread_pointer(&live->target, thread->tid);
+    find_thread_pointer(live, thread);
     thread->will_stop = thread->may_stop && insistence == STOP_SLEEPERS;
     thread->restless = !thread->may_stop && has_woken;
 }
@@ -124,6 +152,23 @@ void live_plan(struct live *live, struct live_thread *subject, const struct proc
     }
 }
 
+void live_note_sleep(struct live *live, struct live_thread *subject, const struct procfs_stat *stat)
+{
+    struct target_thread *thread = &subject->thread;
+    if (thread->sleep_id || subject->sight != PROCFS_BLOCKED || thread->no_registers)
+        return;
+    struct sleep *sleep = &live_habit(live, thread->tid)->sleep;
+    *sleep = (struct sleep){
+        .id = thread->sleep_id = ++live->last_sleep_id,
+        .start_time = stat->start_time,
+        .activity = subject->activity,
+        .registers = thread->registers,
+        .thread_pointer = thread->thread_pointer,
+        .syscall = thread->syscall,
+    };
+    memcpy(sleep->syscall_arguments, thread->syscall_arguments, sizeof sleep->syscall_arguments);
+}
+
 bool live_reconsider(struct live *live, struct live_thread *subject)
 {
     struct target_thread *thread = &subject->thread;
@@ -147,7 +192,7 @@ bool live_reconsider(struct live *live, struct live_thread *subject)
     if (!may_stop) {
         thread->will_stop = thread->may_stop = false;
         thread->restless = true;
-        thread->thread_pointer = registers_find_thread_pointer(&live->target, thread->tid);
+        find_thread_pointer(live, thread);
     }
     return is_blocked;
 }

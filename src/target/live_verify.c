@@ -42,7 +42,8 @@ void live_find_movers(struct live *live, bool restless)
         any |= is_inspected(&inspection, *thread);
     if (!any)
         return;
-    parallel_finish(parallel_start(live->target.threads.count, read_later_activity, &inspection));
+    parallel_finish(parallel_start(live->target.threads.count, live->runners, read_later_activity,
+                                   &inspection));
 
     ARRAY_EACH (each, &live->target.threads) {
         struct target_thread *thread = *each;

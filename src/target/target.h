@@ -32,6 +32,9 @@ struct target_thread {
     bool is_relaying;
     int64_t actual_syscall; /* if so */
 
+    /* The same from one survey to the next only if it has not run; 0 unless it is blocked. */
+    uint64_t sleep_id;
+
     bool will_stop; /* the hold is to stop it; until then its registers mean nothing */
     bool may_stop;  /* it would not notice, so will_stop may be set to get all registers */
     bool restless;  /* it wakes often but must not be stopped, so it is read during the hold */
@@ -142,6 +145,13 @@ static inline bool target_thread_is_torn(const struct target *target,
 {
     return thread->sample ? thread->sample->fit == SAMPLE_APART && target->sampling.script_frames
                           : thread->moved;
+}
+
+/* After the verification. */
+static inline bool target_thread_slept_through(const struct target_thread *thread)
+{
+    return thread->sleep_id && !thread->will_stop && !thread->restless && !thread->moved &&
+           !thread->gone;
 }
 
 static inline bool target_still_maps(struct target *target, const struct mapping *mapping)

@@ -42,7 +42,7 @@ static const char *look_up(struct decoder *decoder, uint64_t address)
     if (!file || decoder->named_locks++ >= MOST_NAMES)
         return "";
     struct search search = {.in_file = address - module->bias};
-    symbols_each(file, "", false, keep_if_covering, &search);
+    symbols_each(file, (struct symbol_filter){.prefix = ""}, keep_if_covering, &search);
     if (!search.found.name)
         return "";
     if (starts_with(search.found.name, "_rtld_"))

@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct elf_file *file = elf_file_from_image(memcpy(allocate_or_die(size), data, size), size);
     if (file)
-        symbols_each(file, "", false, look_up, file);
+        symbols_each(file, (struct symbol_filter){.prefix = ""}, look_up, file);
     elf_file_close(file);
     return 0;
 }

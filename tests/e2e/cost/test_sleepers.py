@@ -1,0 +1,101 @@
+"""Sleeping threads cost a running one little, and what is kept of them is never out of date."""
+
+import os
+import re
+import statistics
+
+from aggregate.sampler import Sampler
+from aggregate.scenes import HERE, PYTHON, checked
+from harness.target import wait_until
+from harness.tool import TARGETS, functions_of, thread_of
+from harness.tracing import traced
+
+SLEEPERS = 100
+
+
+def wait_for_rest(target, count, kind):
+    """Not merely blocked: a thread that waits for the GIL wakes every few milliseconds."""
+    def resting():
+        (process,) = checked("--no-stop", target.pid, status=None)
+        return sum(thread.get("wait", {}).get("kind") == kind for thread in process["threads"])
+    wait_until(lambda: resting() == count, "the threads rest")
+    return target
+
+
+def deep(start, *gap_file):
+    target = start(PYTHON, TARGETS / "bench" / "deep.py", 1 + SLEEPERS, 40, *gap_file)
+    target.report()
+    return wait_for_rest(target, SLEEPERS + (not gap_file), "sleep")
+
+
+def test_the_hold_reads_no_frame_of_a_sleeper(start):
+    gap = start.directory / "gap"
+    gap.write_bytes(bytes(8))
+    target = deep(start, gap)
+    wait_until(lambda: any(gap.read_bytes()), "the main thread spins")
+    result, trace = traced("--json", target.pid, status=None)
+    for thread in result.snapshots[0]["threads"][1:]:
+        assert functions_of(thread, "python")[:41] == ["sleep"] + ["descend"] * 40
+    hold = re.search(r"PTRACE_INTERRUPT.*?PTRACE_DETACH", trace, re.DOTALL)[0]
+    # Each has a page of frames and a page of stack, and a few share a page of thread states.
+    assert hold.count("pread64(") < 1.5 * SLEEPERS
+
+
+def test_a_thread_that_sleeps_on_is_not_read_again(start):
+    result, trace = traced("--json", "--samples", 4, deep(start).pid,
+                           strace=["-e", "trace=openat,pread64,get_robust_list"])
+    for thread in result.snapshots[0]["threads"][1:]:
+        (stack,) = thread["stacks"]
+        assert stack["count"] == 4 and functions_of(stack, "python").count("descend") == 40
+        assert thread["name"].startswith("Thread-")
+    _, _, _, third, last = trace.split('/mem"')
+    assert third.count("pread64(") < 1.5 * SLEEPERS < last.count("pread64(")
+    assert third.count("get_robust_list(") == 1 and third.count("openat(") < 3.5 * SLEEPERS
+
+
+def test_reading_many_threads_leaves_a_busy_one_its_cpu(start):
+    target = wait_for_rest(start(PYTHON, HERE / "busy.py", 64), 64, "event")
+    target.tell()
+    target.report()
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:2])
+    try:
+        _, trace = traced("--samples", 7, target.pid, status=None,
+                          strace=["-e", "trace=clone,clone3,openat"])
+    finally:
+        os.sched_setaffinity(0, allowed)
+    # The hold has a thread of its own.
+    assert statistics.median(each.count("CLONE_THREAD") for each in trace.split('/mem"')[1:]) <= 1
+
+
+def test_a_sleeper_that_moves_on_is_seen_in_each_place(start):
+    target = start(PYTHON, HERE / "mover.py")
+    tid = target.report()
+    with Sampler("-n", 1_000_000, target.pid) as sampler:
+        for place in "first", "second", "third":
+            wait_until(lambda: place in functions_of(
+                thread_of(checked("--no-stop", target.pid, status=None)[0], tid), "python"), place)
+            sampler.see_present()
+            sampler.reach(sampler.taken() + 5)
+            if place != "third":
+                target.tell()
+                target.report()
+        (result,) = sampler.finish()
+    thread = thread_of(result, tid)
+    assert thread["name"] == "mover"
+    for place in "first", "second", "third":
+        assert sum(stack["count"] for stack in thread["stacks"]
+                   if place in functions_of(stack, "python")) >= 5
+
+
+def test_an_idle_server_does_not_pay_for_the_list_of_connections(start):
+    target = start(PYTHON, "-c", "import socket\n"
+                   "server = socket.create_server(('127.0.0.1', 0))\n"
+                   "print(server.getsockname()[1], flush=True)\n"
+                   "server.accept()")
+    port = target.report()
+    target.wait_blocked()
+    result, trace = traced("--json", target.pid)
+    (listener,) = result.snapshots[0]["threads"][0]["wait"]["descriptors"]
+    assert (listener["local"], listener["state"]) == (f"127.0.0.1:{port}", "listening")
+    assert "/net/tcp" not in trace
