@@ -1,6 +1,7 @@
 #include "target/core.h"
 
 #include "base/file.h"
+#include "target/core_files.h"
 #include "target/core_notes.h"
 #include "target/cpu.h"
 
@@ -25,6 +26,7 @@ struct core {
     ARRAY(struct dumped) dumped;
     mapping_array segments;
     struct core_notes notes;
+    struct core_files files;
 };
 
 static int compare_dumped(const void *left, const void *right)
@@ -39,7 +41,7 @@ static int compare_address_with_dumped(const void *key, const void *item)
     return address < dumped->start ? -1 : address - dumped->start >= dumped->size;
 }
 
-static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
+static bool read_dumped(void *context, uint64_t address, void *buffer, size_t size)
 {
     const struct core *core = context;
     for (size_t done = 0, part; done < size; done += part) {
@@ -56,6 +58,14 @@ static bool read_memory(void *context, uint64_t address, void *buffer, size_t si
             return false;
     }
     return true;
+}
+
+static bool read_memory(void *context, uint64_t address, void *buffer, size_t size)
+{
+    struct core *core = context;
+    /* A core of our own, which lists its mappings, also leaves out what has been written to. */
+    return read_dumped(core, address, buffer, size) ||
+           (!core->notes.mappings.count && core_files_read(&core->files, address, buffer, size));
 }
 
 static const char *machine_name(unsigned machine)
@@ -296,6 +306,7 @@ static void close_core(struct target *target)
 {
     struct core *core = CONTAINER_OF(target, struct core, target);
     close_fd(&core->fd);
+    core_files_close(&core->files);
     free(core);
 }
 
@@ -320,6 +331,8 @@ struct target *core_open(int fd, const char *sysroot, struct error *error)
         .root_prefix = "",
         .user = {.uid = NOBODY, .gid = NOBODY},
     };
+    core->files =
+        (struct core_files){.target = &core->target, .read_dumped = read_dumped, .context = core};
     if (core->target.root < 0)
         error_set(error, "cannot open the directory %s: %s", sysroot ? sysroot : "/",
                   strerror(errno));

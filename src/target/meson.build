@@ -1,6 +1,7 @@
 core_sources += files(
   'core.c',
   'core_command.c',
+  'core_files.c',
   'core_notes.c',
   'cpu_' + cpu + '.c',
   'denial.c',
