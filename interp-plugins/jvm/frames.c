@@ -179,10 +179,13 @@ static bool leave_call_stub(const struct jvm *jvm, struct jvm_run *run, struct j
 static bool leave_upcall(const struct jvm *jvm, struct jvm_run *run, const struct jvm_code *code,
                          struct jvm_link link)
 {
-    /* Where the tables do not say, the field follows the receiver's handle. */
+    /* Where the tables do not say, the field follows the receiver's handle, and in Java 21 the
+     * offset of an exception handler. */
+    enum { LAST_WITH_HANDLER = 21 };
+    const uint64_t words = jvm->release <= LAST_WITH_HANDLER ? 2 : 1;
     uint64_t field = jvm_member(jvm, code->address, "UpcallStub::_frame_data_offset");
     if (!field)
-        field = code->address + jvm_size(jvm, "RuntimeBlob") + PPS_WORD;
+        field = code->address + jvm_size(jvm, "RuntimeBlob") + words * PPS_WORD;
     return leave_to_native(jvm, run, link, link.sp + (uint32_t)pps_int_at(jvm->host, field));
 }
 

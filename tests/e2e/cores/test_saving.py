@@ -128,7 +128,8 @@ def test_keeps_what_came_from_other_processes(start, saved):
     assert run("--check", saved, status=3).stdout.split("\n")[1:] == live.split("\n")[1:]
 
 
-@pytest.mark.parametrize("runtime", SUBJECTS)
+# Java's variables are not read.
+@pytest.mark.parametrize("runtime", [runtime for runtime in SUBJECTS if runtime != "jvm"])
 def test_options_are_covered_only_if_they_were_given(start, saved, runtime):
     target = asleep(start, *SUBJECTS[runtime])
     live = snapshot(target.pid, "--locals", "--tasks", "--save-core", saved)

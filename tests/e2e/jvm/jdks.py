@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import compiler
 from harness.runtimes import CACHE, matrix_parameter
 from harness.target import Target
 from harness.tool import BUILD, TARGETS, frames_of
@@ -19,6 +20,10 @@ SOURCES = TARGETS / "jvm"
 # Small, so that it starts soon and leaves a small core. Later options override these.
 MODEST = ("-Xmx32m", "-Xss512k", "-XX:ReservedCodeCacheSize=16m",
           "-XX:CompressedClassSpaceSize=16m", "-XX:-UsePerfData")
+# The same is compiled in each run, by the same threads.
+PREDICTABLE = ("-XX:+IgnoreUnrecognizedVMOptions", "-Xbatch", "-XX:CompileCommand=quiet",
+               "-XX:CompileCommand=dontinline,Account::rest",
+               "-XX:-UseDynamicNumberOfCompilerThreads")
 
 
 def compiled(directory, jdk, release):
@@ -39,6 +44,14 @@ def compiled_together(sources, jdk, release, libraries=None):
                             "-d", output, *sources], check=True)
             (output / "done").touch()
     return output
+
+
+def bridge():
+    """The option that Bridge.java finds its library by."""
+    headers = SYSTEM.home / "include"
+    library = compiler.build("jvm/bridge.c", "-O2", "-fno-optimize-sibling-calls", "-shared",
+                             "-fPIC", f"-I{headers}", f"-I{headers}/linux", name="libbridge.so")
+    return f"-Dbridge={library}"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,96 @@
+"""A running JVM: single stops, samples, signals and tracing. The benchmark takes more stops."""
+
+import ctypes
+import signal
+from collections import Counter
+
+import pytest
+
+from harness.stepping import LIBC
+from harness.target import wait_until
+from harness.tool import frames_of, functions_of, run, snapshot
+from harness.tracer import attached, calls_of
+from jvm.jdks import JDK_8, JDK_25, JDKS, SYSTEM, bridge, on, parameters
+from jvm.random_stops import SOURCE, at_random, busy, judge, samples, stacks_at, tally
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture(scope="module", params=parameters(JDKS))
+def target(request, tmp_path_factory):
+    with busy(request.param, tmp_path_factory.mktemp("jvm")) as running:
+        yield running
+
+
+def assert_none_is_wrong(stacks):
+    counts, wrong = tally(stacks)
+    assert not wrong
+    assert counts["exact"] + counts["approximate"] > counts["searched"] + counts["cut short"]
+
+
+def test_random_stops(target):
+    assert_none_is_wrong(stacks_at(target, at_random(15, 1, target)))
+
+
+def test_samples(target):
+    assert_none_is_wrong(samples(target, 100))
+
+
+def test_signal_handler(target):
+    """The last, since the thread never comes back from it."""
+    def blocked():
+        (thread,) = snapshot(f"{target.pid}/{target.tid}", status=None)["threads"]
+        return "bridge_handler" in functions_of(thread) and thread
+
+    assert LIBC.tgkill(target.pid, target.tid, signal.SIGUSR1) == 0, ctypes.get_errno()
+    thread = wait_until(blocked, "the handler runs")
+    assert judge(thread) != "wrong"
+    assert any(frame.get("signal") for frame in thread["frames"])
+
+
+def test_the_oracle_notices_a_missing_frame_and_a_wrong_line():
+    def stack(*places):
+        return {"frames": [{"kind": "java", "file": "Busy.java", "function": name,
+                            "line": line_with(text)} for name, text in places]}
+
+    def line_with(text):
+        return next(number for number, line in enumerate(SOURCE) if text in line)
+
+    outer = [("Busy$Work.run", "round(i);"), ("Busy.main", "work).run()")]
+    copy = ("Busy$Work.copy", "Arrays.fill")
+    assert judge(stack(copy, ("Busy$Work.round", " copy(i);"), *outer)) == "exact"
+    assert judge(stack(copy, ("Busy$Work.round", "dispatch(i);"), *outer)) == "wrong"
+    assert judge(stack(copy, *outer)) == "wrong"
+    assert judge(stack(outer[0])) == "wrong"
+
+
+@on([JDK_8, SYSTEM, JDK_25])
+def test_stops_go_unnoticed(jdk, tmp_path):
+    """Java 8 polls for safepoints by faults too."""
+    def progress():
+        target.tell()
+        return target.report()
+
+    with jdk.running(tmp_path, "Unharmed") as target:
+        target.report()
+        run("--samples", 60, "--rate", 200, target.pid, status=None)
+        before = progress()["rounds"]
+        wait_until(lambda: all(map(int.__gt__, progress()["rounds"], before)), "all go on")
+        assert progress()["faults"] == 0
+
+
+@on([JDK_8, SYSTEM, JDK_25])
+def test_calls_are_counted_by_line(jdk, tmp_path):
+    with jdk.with_options("jni", bridge()).running(tmp_path, "Traced") as target:
+        tid = target.report()["tid"]
+        with attached(target, "--json", tids=[tid]) as tracer:
+            target.tell()
+            lines = target.report()
+            (process,) = tracer.result(status=None).snapshots
+    places = Counter()
+    misses = [each for each in process["calls"] if "/no-such-file" in each.get("objects", [])]
+    for each in [*calls_of(process, "write", about="/dev/null"), *misses]:
+        places[each["at"]["function"], each["at"]["line"]] += each["count"]
+        assert frames_of(each, "java")[-1]["function"] == "Traced.main" and "truncated" not in each
+    assert places == {("Traced.fill", lines["Traced.fill"]): 400,
+                      ("Traced.miss", lines["Traced.miss"]): 37}
