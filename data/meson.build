@@ -1,4 +1,4 @@
-install_data('pyperlstack.schema.json')
+install_data('pyperlstack.schema.json', 'pyperlstack-watch@.service')
 
 generate_completion = find_program('../tools/generate-completion')
 foreach shell, place : {

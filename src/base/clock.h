@@ -2,6 +2,7 @@
 #define BASE_CLOCK_H
 
 #include <stdint.h>
+#include <sys/types.h>
 #include <time.h>
 
 typedef int64_t nanoseconds;
@@ -15,6 +16,16 @@ static inline nanoseconds clock_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/* Of all the threads of a process, or for 0 of this one. Negative if there is no such process. */
+static inline nanoseconds clock_cpu_time(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return -1;
+    return used.tv_sec * SECOND + used.tv_nsec;
 }
 
 static inline struct timespec to_timespec(nanoseconds time)

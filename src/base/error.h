@@ -10,7 +10,8 @@ enum exit_status {
     EXIT_INCOMPLETE = 1,
     EXIT_NOTHING = 2,
     EXIT_ALARM = 3,
-    EXIT_USAGE = 64
+    EXIT_USAGE = 64,
+    EXIT_OVERDUE = 124, /* as in timeout(1) */
 };
 
 enum { ERROR_MESSAGE_SIZE = 1024 };

@@ -38,8 +38,9 @@ struct capture_request {
     uid_t core_owner; /* of the file that it was unpacked from, or 0 */
     gid_t core_group;
     struct thread_selection selection;
-    bool is_followed; /* nobody asked for it, so it is never stopped, and its variables stay unread
-                       */
+    bool is_followed;  /* nobody asked for it, so it is never stopped, and its variables stay unread
+                        */
+    bool is_screening; /* for findings alone: it is never stopped, and no image is made */
     /* In either case the worker keeps what it has learnt about the process. */
     bool more_follow;     /* if it succeeds; only the last snapshot has its waits decoded */
     bool may_be_repeated; /* if it fails */

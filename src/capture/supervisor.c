@@ -40,6 +40,9 @@ struct supervisor {
     struct post posts[MOST_WORKERS];
     size_t count; /* of the posts in use */
     size_t next;
+    void (*prelude)(void *context); /* for the worker that is being started */
+    void *prelude_context;
+    bool awaits_workers;
 };
 
 /* Under strict overcommit, anonymous memory is charged in full, MAP_NORESERVE or not, and the
@@ -102,7 +105,7 @@ void supervisor_dismiss_workers(struct supervisor *supervisor)
 {
     for (size_t i = 0; i < supervisor->mailbox_count; i++) {
         struct post *post = &supervisor->posts[i];
-        if (post->socket >= 0 && family_orphans_are_reaped())
+        if (post->socket >= 0 && !supervisor->awaits_workers && family_orphans_are_reaped())
             post->pid = 0;
         close_fd(&post->socket);
     }
@@ -143,11 +146,48 @@ static bool start_worker(struct supervisor *supervisor, struct post *post)
             close_fd(&supervisor->posts[i].socket);
             close_fd(&supervisor->posts[i].core_fd);
         }
+        if (supervisor->prelude)
+            supervisor->prelude(supervisor->prelude_context);
         family_set_workers(workers, MOST_WORKERS);
         worker_serve(*supervisor->options, post->mailbox, theirs);
     }
     post->pid = workers[post - supervisor->posts] = pid;
     return true;
+}
+
+bool supervisor_start_ancestor(struct supervisor *supervisor, void (*prelude)(void *context),
+                               void *context, struct error *error)
+{
+    struct post *post = post_at(supervisor, 0);
+    supervisor->awaits_workers = true;
+    supervisor->prelude = prelude;
+    supervisor->prelude_context = context;
+    const bool has_started = start_worker(supervisor, post);
+    supervisor->prelude = NULL;
+    return has_started || FAIL(error, "%s", post->mailbox->answer.error.message);
+}
+
+void supervisor_forget(struct supervisor *supervisor)
+{
+    struct arena *shared = supervisor_begin_errand(supervisor);
+    /* A worker that dies of it has forgotten too. */
+    if (supervisor->posts->pid)
+        supervisor_run_errand(supervisor, "forgetting", worker_forget, NULL, &(struct error){0});
+    arena_reset(shared);
+}
+
+bool supervisor_has_worker(const struct supervisor *supervisor, pid_t pid)
+{
+    for (size_t i = 0; i < supervisor->mailbox_count; i++) {
+        if (supervisor->posts[i].pid == pid)
+            return true;
+    }
+    return false;
+}
+
+nanoseconds supervisor_cpu_time(const struct supervisor *supervisor)
+{
+    return supervisor->posts->pid ? clock_cpu_time(supervisor->posts->pid) : 0;
 }
 
 void supervisor_expect(struct supervisor *supervisor, size_t targets)

@@ -18,6 +18,18 @@ struct supervisor *supervisor_create(const struct capture_options *options, size
 void supervisor_dismiss_workers(struct supervisor *supervisor);
 void supervisor_destroy(struct supervisor *supervisor);
 
+/* Starts the first worker now, and has it call the prelude before it changes anything that it has
+ * inherited. What that starts is its descendant, which Yama lets it read. It will be waited for. */
+bool supervisor_start_ancestor(struct supervisor *supervisor, void (*prelude)(void *context),
+                               void *context, struct error *error);
+
+/* With a single worker, which is not busy: ends one run and begins the next. All snapshots go, and
+ * all that the worker knows of processes. */
+void supervisor_forget(struct supervisor *supervisor);
+bool supervisor_has_worker(const struct supervisor *supervisor, pid_t pid);
+/* That the first worker has used. It starts again from 0 when that is replaced. */
+nanoseconds supervisor_cpu_time(const struct supervisor *supervisor);
+
 /* Settles how many workers it pays to have for so many targets. */
 void supervisor_expect(struct supervisor *supervisor, size_t targets);
 size_t supervisor_worker_count(const struct supervisor *supervisor);

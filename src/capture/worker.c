@@ -26,6 +26,9 @@ enum { HEAP_KEPT = 16 << 20 };
 /* The answer about a target must not wait long for a process that nobody asked about. */
 #define TIME_FOR_FOLLOWED (2 * SECOND)
 
+/* A file that has been deleted keeps its disk space while it is cached. */
+#define TIME_TO_KEEP_FILES (300 * SECOND)
+
 union fd_message {
     struct cmsghdr header;
     char space[CMSG_SPACE(sizeof(int))];
@@ -67,6 +70,7 @@ struct worker {
     struct capture_options given;
     struct capture_options options; /* for the present request */
     struct elf_cache files;
+    nanoseconds files_since;
     struct wait_reader waits;
 
     /* What is known of processes, by the id that they are asked for with. A core has id 0. */
@@ -79,6 +83,7 @@ struct worker {
 };
 
 static nanoseconds timeout;
+static struct worker *self;
 
 static void restart_deadline(void)
 {
@@ -107,6 +112,23 @@ static void put_latest_away(struct worker *worker)
     elf_cache_free(&worker->files);
 }
 
+void worker_forget(void *context, struct arena *shared)
+{
+    (void)context, (void)shared;
+    ARRAY_EACH (cell, &self->cells)
+        forget(self, *cell);
+    arena_free(&self->arena);
+    waits_forget(&self->waits);
+    if (clock_now() - self->files_since > TIME_TO_KEEP_FILES) {
+        elf_cache_free(&self->files);
+        self->files_since = clock_now();
+    }
+    *self = (struct worker){.given = self->given,
+                            .options = self->options,
+                            .files = self->files,
+                            .files_since = self->files_since};
+}
+
 static struct capture *open_target(struct worker *worker, struct mailbox *mailbox, int core_fd)
 {
     const pid_t id = mailbox->request.id;
@@ -119,10 +141,10 @@ static struct capture *open_target(struct worker *worker, struct mailbox *mailbo
     worker->latest = cell;
     options->search.skip_debug_files = mailbox->exclusions.debug_files;
     const bool is_named = !mailbox->request.is_followed;
-    options->never_stop = worker->given.never_stop || !is_named;
+    options->never_stop = worker->given.never_stop || !is_named || mailbox->request.is_screening;
     options->locals = worker->given.locals && is_named;
     options->tasks = worker->given.tasks && is_named;
-    options->image = worker->given.image && is_named;
+    options->image = worker->given.image && is_named && !mailbox->request.is_screening;
     if (*cell)
         return *cell;
 
@@ -191,7 +213,7 @@ static void isolate(void)
     /* Ctrl-Z must not freeze us during a hold, nor a kill of the job cut a hold short. */
     setpgid(0, 0);
     /* Nor a kill by name, as pkill does it. */
-    prctl(PR_SET_NAME, "pps-worker");
+    prctl(PR_SET_NAME, WORKER_NAME);
     /* A signal that waits for the end of a hold. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     /* Whoever reads our output must not wait for a worker that is stuck in the kernel. */
@@ -214,7 +236,8 @@ void worker_serve(struct capture_options options, struct mailbox *mailbox, int s
     time_limit_start(&mailbox->signs);
     timeout = options.timeout;
     options.search.still_fetching = restart_deadline;
-    struct worker worker = {.given = options, .options = options};
+    struct worker worker = {.given = options, .options = options, .files_since = clock_now()};
+    self = &worker;
     struct error shortage;
     const bool can_work = has_descriptors(socket, &shortage);
     for (int core_fd; turn_await(socket, &core_fd);) {

@@ -45,6 +45,9 @@ bool turn_pass(int socket, int fd);
 /* False when the other side is gone. *fd is -1 when none came along. */
 bool turn_await(int socket, int *fd);
 
+/* The errand that ends a run for a worker that is to serve another. */
+void worker_forget(void *context, struct arena *shared);
+
 _Noreturn void worker_serve(struct capture_options options, struct mailbox *mailbox, int socket);
 
 #endif

@@ -17,7 +17,10 @@ enum { DEFAULT_MAX_FRAMES = 1000000, LONGEST_TIMEOUT_SECONDS = 1000000, DECIMAL 
 
 /* Options with a letter go by it. */
 enum option_id {
-    OPTION_ALL_THREADS = UCHAR_MAX + 1,
+    OPTION_AFTER = UCHAR_MAX + 1,
+    OPTION_ALL,
+    OPTION_ALL_THREADS,
+    OPTION_CGROUP,
     OPTION_CHECK,
     OPTION_COLOR,
     OPTION_DEBUG_DIR,
@@ -28,8 +31,10 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_FRAMES,
     OPTION_LIST_PLUGINS,
+    OPTION_MAX_CORES,
     OPTION_MAX_FRAMES,
     OPTION_MAX_UNPACKED,
+    OPTION_NAME,
     OPTION_NO_FOLLOW,
     OPTION_OFF_CPU,
     OPTION_ON_CPU,
@@ -44,6 +49,7 @@ enum option_id {
     OPTION_THREAD,
     OPTION_TIMEOUT,
     OPTION_TRACE,
+    OPTION_WATCH,
     OPTION_WEIGHT,
 };
 
@@ -65,6 +71,13 @@ static const struct option_spec {
     {OPTION_THREAD, "thread", "PATTERN", "only threads whose name matches the glob"},
     {OPTION_ALL_THREADS, "all-threads", NULL, "also idle helper threads, in stacks and profiles"},
 
+    {0, NULL, NULL, "Finding and catching"},
+    {OPTION_NAME, "name", "GLOB", "the processes with this name or command line"},
+    {OPTION_CGROUP, "cgroup", "PATH", "the processes in this control group, or below it"},
+    {OPTION_ALL, "all", NULL, "every process, unstopped; with -b, only what hangs"},
+    {OPTION_WATCH, "watch", NULL, "keep looking, and report each new hang once"},
+    {OPTION_AFTER, "after", "SECONDS", "with --run: then report, kill it and exit 124"},
+
     {0, NULL, NULL, "Many stacks"},
     {'g', "group", NULL, "identical stacks once, with who has them"},
     {'n', "samples", "N", "take N snapshots and count them by stack"},
@@ -78,7 +91,7 @@ static const struct option_spec {
     {OPTION_FAILED, "failed", NULL, "only those that fail"},
     {OPTION_SLOWER, "slower", "MS", "only those that take so long"},
     {OPTION_EACH, "each", NULL, "a line for each as it ends"},
-    {OPTION_DURATION, "duration", "SECONDS", "how long to trace or sample"},
+    {OPTION_DURATION, "duration", "SECONDS", "how long to trace, sample or watch"},
     {OPTION_RUN, "run", "COMMAND...", "start the rest of the line as the target"},
 
     {0, NULL, NULL, "Output"},
@@ -101,6 +114,7 @@ static const struct option_spec {
     {OPTION_NO_FOLLOW, "no-follow", NULL, "do not look into the processes that it waits for"},
     {OPTION_TIMEOUT, "timeout", "SECONDS", "for each snapshot (30)"},
     {OPTION_MAX_FRAMES, "max-frames", "N", "for each thread (1000000)"},
+    {OPTION_MAX_CORES, "max-cores", "N", "for --save-core with several processes (10)"},
     {OPTION_MAX_UNPACKED, "max-unpacked", "SIZE", "for a compressed or piped core (1T)"},
 
     {0, NULL, NULL, "About"},
@@ -115,6 +129,8 @@ static const char *const releases[] = {
     " color debug-dir exe format frames group help json kernel list-plugins locals max-frames"
     " max-unpacked no-stop output plugin-dir rate samples source sysroot tasks thread timeout tree"
     " version ",
+    " all-threads brief check duration each failed no-follow off-cpu on-cpu reread run save-core"
+    " slower trace weight ",
 };
 
 static const char *list_formats(struct arena *arena, bool for_help)
@@ -163,7 +179,7 @@ void options_print_help(void)
                spec->id == OPTION_FORMAT ? list_formats(&arena, true) : spec->help);
     }
     puts("\nExit status: 0 complete, 1 something is missing, 2 nothing could be read,\n"
-         "3 --check found a hang, 64 usage. See pyperlstack(1).");
+         "3 --check found a hang, 64 usage, 124 --after ran out. See pyperlstack(1).");
 }
 
 /* One option as it was given. */
@@ -281,6 +297,20 @@ static bool apply(struct options *options, struct arena *arena, const struct giv
         return plan->brief = true;
     case OPTION_ALL_THREADS:
         return plan->all_threads = true;
+    case OPTION_ALL:
+        return plan->criteria.all = true;
+    case OPTION_NAME:
+        *ARRAY_ADD(arena, &plan->criteria.names) = given->value;
+        return *given->value || reject(given, "a glob such as 'gunicorn*'");
+    case OPTION_CGROUP:
+        *ARRAY_ADD(arena, &plan->criteria.cgroups) = given->value;
+        return *given->value || reject(given, "a path such as /system.slice/cron.service");
+    case OPTION_WATCH:
+        return plan->watch = true;
+    case OPTION_AFTER:
+        return take_seconds(given, &plan->after);
+    case OPTION_MAX_CORES:
+        return take_count(given, &plan->max_cores);
     case OPTION_NO_FOLLOW:
         return plan->never_follow = true;
     case OPTION_CHECK:
@@ -425,6 +455,9 @@ static int next_option(const struct getopt_tables *tables, int argc, char **argv
 {
     for (size_t release = 0;; release++, optind--) {
         const int id = getopt_long(argc, argv, tables->letters, tables->words[release], NULL);
+        /* Where it is that abbreviation, settle_plan() will know by the target beside it. */
+        if (id == OPTION_ALL_THREADS && same_text(argv[optind - 1], "--all"))
+            return OPTION_ALL;
         const bool is_unknown_word = id == '?' && !optopt;
         if (!is_unknown_word || release == COUNT_OF(releases))
             return id;

@@ -7,9 +7,67 @@
 
 /* A prime, so as not to keep step with a timer of the target's. */
 #define DEFAULT_RATE 97.0
+#define DEFAULT_WATCH_RATE 1.0
+
+enum { DEFAULT_MAX_CORES = 10 };
+
+struct conflict {
+    bool is_given;
+    const char *message;
+};
+
+static bool has_none_of(const struct conflict *conflicts, size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (conflicts[i].is_given)
+            return FAIL(error, "%s", conflicts[i].message);
+    }
+    return true;
+}
+
+static bool settle_criteria(struct plan *plan, struct error *error)
+{
+    struct criteria *criteria = &plan->criteria;
+    /* Beside a target, --all has always been short for --all-threads. */
+    if (criteria->all && (plan->operands.count || plan->command)) {
+        criteria->all = false;
+        plan->all_threads = true;
+    }
+    if (criteria->all && plan->trace.is_wanted)
+        return FAIL(error, "--all stops nothing, and tracing must; choose by --name or --cgroup");
+    plan->capture.never_stop |= criteria->all;
+    return plan->operands.count || plan->command || criteria_are_given(criteria) ||
+           FAIL(error, plan->after ? "--after needs --run and a command"
+                                   : "name a process, a core file or a saved snapshot");
+}
+
+static bool settle_watching(struct plan *plan, struct error *error)
+{
+    if (!plan->watch)
+        return true;
+    ARRAY_EACH (operand, &plan->operands) {
+        if (!operand->id || operand->selection.count)
+            return FAIL(error, "only a whole process can be watched, and %s is none",
+                        operand->text);
+    }
+    plan->rounds = plan->samples;
+    plan->samples = 0;
+    plan->rate = plan->rate ? plan->rate : DEFAULT_WATCH_RATE;
+    const struct conflict conflicts[] = {
+        {plan->trace.is_wanted, "watch or trace, one at a time; leave out --trace"},
+        {plan->format->print_flame, "--watch prints text or JSON, and no flame graph"},
+        {plan->group, "--watch reports each hang as it comes; leave out --group"},
+        {plan->thread_patterns.count, "a hang can be in any thread; leave out --thread"},
+        {plan->cpu != CPU_ON_OR_OFF,
+         "a hang can be in any thread; leave out --on-cpu and --off-cpu"},
+    };
+    return has_none_of(conflicts, COUNT_OF(conflicts), error);
+}
 
 static bool settle_sampling(struct plan *plan, struct error *error)
 {
+    if (plan->watch)
+        return true;
     if ((plan->rate || (plan->duration && !plan->trace.is_wanted)) && !plan->samples)
         plan->samples = SAMPLES_WITHOUT_END;
     if (!plan->rate)
@@ -28,15 +86,11 @@ static bool settle_sampling(struct plan *plan, struct error *error)
     return true;
 }
 
-/* NULL if all the options suit a trace. */
-static const char *what_tracing_excludes(const struct plan *plan)
+static bool suits_tracing(const struct plan *plan, struct error *error)
 {
     const struct capture_options *capture = &plan->capture;
     const bool is_flame = plan->format->print_flame;
-    const struct {
-        bool is_given;
-        const char *message;
-    } conflicts[] = {
+    const struct conflict conflicts[] = {
         {plan->samples, "sample or trace, one at a time; leave out --samples and --rate"},
         {capture->never_stop, "tracing stops a thread at every call; leave out --no-stop"},
         {capture->locals, "calls are counted by stack, without variables; leave out --locals"},
@@ -49,11 +103,7 @@ static const char *what_tracing_excludes(const struct plan *plan)
         {plan->cpu != CPU_ON_OR_OFF && (!is_flame || plan->weight == WEIGHT_BYTES),
          "in a trace, --on-cpu and --off-cpu choose the time that a flame graph shows"},
     };
-    for (size_t i = 0; i < COUNT_OF(conflicts); i++) {
-        if (conflicts[i].is_given)
-            return conflicts[i].message;
-    }
-    return NULL;
+    return has_none_of(conflicts, COUNT_OF(conflicts), error);
 }
 
 static bool settle_tracing(struct plan *plan, struct error *error)
@@ -61,9 +111,8 @@ static bool settle_tracing(struct plan *plan, struct error *error)
     if (!plan->trace.is_wanted)
         return !(plan->trace.filter || plan->trace.each) ||
                FAIL(error, "--failed, --slower and --each need --trace");
-    const char *conflict = what_tracing_excludes(plan);
-    if (conflict)
-        return FAIL(error, "%s", conflict);
+    if (!suits_tracing(plan, error))
+        return false;
     ARRAY_EACH (operand, &plan->operands) {
         if (!operand->id)
             return FAIL(error, "only a process can be traced, and %s is %s", operand->text,
@@ -76,17 +125,26 @@ static bool settle_tracing(struct plan *plan, struct error *error)
     return true;
 }
 
-static bool settle_command(const struct plan *plan, struct error *error)
+static bool settle_command(struct plan *plan, struct error *error)
 {
     if (!plan->command)
-        return true;
+        return !plan->after || FAIL(error, "--after needs --run and a command");
     if (!*plan->command)
         return FAIL(error, "--run needs a command");
     if (plan->operands.count)
         return FAIL(error, "--run starts the only target; leave out %s",
                     plan->operands.items->text);
-    return plan->samples || plan->trace.is_wanted ||
-           FAIL(error, "--run needs --trace, --samples, --rate or --duration before it");
+    const bool is_profiled = plan->samples || plan->trace.is_wanted;
+    const struct conflict conflicts[] = {
+        {criteria_are_given(&plan->criteria),
+         "--run starts the only target; leave out --name and --cgroup"},
+        {plan->after && is_profiled,
+         "--after takes one snapshot; leave out --trace, --samples, --rate and --duration"},
+        {!is_profiled && !plan_guards_command(plan),
+         "--run needs --after, --watch, --trace, --samples, --rate or --duration before it"},
+    };
+    plan->with_descendants |= plan_guards_command(plan);
+    return has_none_of(conflicts, COUNT_OF(conflicts), error);
 }
 
 static bool are_one_file(const struct stat *a, const struct stat *b)
@@ -126,11 +184,30 @@ static bool meets_report(const struct plan *plan, const char *path, struct arena
            stat(path_directory(arena, report), &theirs) == 0 && are_one_file(&ours, &theirs);
 }
 
-static bool settle_saving(const struct plan *plan, struct arena *arena, struct error *error)
+static bool settle_several_cores(struct plan *plan, struct error *error)
+{
+    struct stat status;
+    if (stat(plan->core_path, &status) == 0 && !S_ISREG(status.st_mode))
+        return FAIL(error,
+                    "several cores are named FILE, FILE.2 and so on, and %s is no regular file",
+                    plan->core_path);
+    ARRAY_EACH (operand, &plan->operands) {
+        if (!operand->id)
+            return FAIL(error, "the core of a file is saved alone; leave out %s", operand->text);
+    }
+    plan->max_cores = plan->max_cores ? plan->max_cores : DEFAULT_MAX_CORES;
+    return true;
+}
+
+static bool settle_saving(struct plan *plan, struct arena *arena, struct error *error)
 {
     if (!plan->core_path)
-        return true;
-    if (plan->operands.count > 1 || plan->with_descendants)
+        return !plan->max_cores || FAIL(error, "--max-cores needs --save-core");
+    const bool saves_several =
+        plan->max_cores || plan->watch || plan->after || criteria_are_given(&plan->criteria);
+    if (saves_several && !settle_several_cores(plan, error))
+        return false;
+    if (!saves_several && (plan->operands.count > 1 || plan->with_descendants))
         return FAIL(error, "a core is of one process; give --save-core one target, and no --tree");
     if (plan->samples)
         return FAIL(error, "a core is of one moment; leave out --samples and --rate");
@@ -141,8 +218,8 @@ static bool settle_saving(const struct plan *plan, struct arena *arena, struct e
 
 bool settle_plan(struct plan *plan, struct arena *arena, struct error *error)
 {
-    if (!plan->operands.count && !plan->command)
-        return FAIL(error, "name a process, a core file or a saved snapshot");
+    if (!settle_criteria(plan, error))
+        return false;
     ARRAY_EACH (operand, &plan->operands) {
         if (!operand_parse(operand, arena, operand->text, error))
             return false;
@@ -152,7 +229,7 @@ bool settle_plan(struct plan *plan, struct arena *arena, struct error *error)
                     "--weight is for flame graphs; give --format svg, folded, speedscope or pprof");
     if (plan->format->has_all_frames)
         plan->view = VIEW_ALL;
-    return settle_sampling(plan, error) && settle_tracing(plan, error) &&
-           settle_command(plan, error) && settle_saving(plan, arena, error) &&
-           spares_inputs(plan, "-o", plan->output_path, error);
+    return settle_watching(plan, error) && settle_sampling(plan, error) &&
+           settle_tracing(plan, error) && settle_command(plan, error) &&
+           settle_saving(plan, arena, error) && spares_inputs(plan, "-o", plan->output_path, error);
 }

@@ -13,6 +13,7 @@ struct pen {
     bool brief;       /* no stacks */
     bool all_threads; /* none is folded away */
     bool tasks;       /* all that loops have open is listed */
+    bool dated;       /* a heading says when its snapshot was taken */
 };
 
 enum ink { INK_PLAIN, INK_HEADING, INK_FAINT, INK_SCRIPT, INK_PLACE, INK_DOUBT, INK_ALARM };

@@ -38,6 +38,8 @@ static void print_process(const struct pen *pen, const struct snapshot *snapshot
     }
     if (snapshot->runtimes.count)
         pen_text(pen, INK_PLAIN, ")");
+    if (pen->dated && snapshot->time)
+        pen_format(pen, INK_PLAIN, "   at %s", snapshot->time);
     pen_newline(pen);
 }
 

@@ -4,6 +4,10 @@
 
 #include "proc/procfs.h"
 
+/* What our other processes call themselves. */
+#define WORKER_NAME "pps-worker"
+#define KEEPER_NAME "pps-keeper"
+
 /* The text of /proc/ID/status, or "". */
 const char *family_status(struct arena *arena, pid_t id);
 

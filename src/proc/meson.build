@@ -1,8 +1,10 @@
 core_sources += files(
+  'cgroups.c',
   'clocks.c',
   'family.c',
   'file_locks.c',
   'kernel_symbols.c',
+  'motion.c',
   'open_files.c',
   'procfs.c',
   'procfs_descriptor.c',

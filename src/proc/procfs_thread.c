@@ -63,6 +63,15 @@ bool procfs_read_activity(int process, pid_t tid, uint64_t *activity)
     return true;
 }
 
+nanoseconds procfs_read_time_awake(int process, pid_t tid)
+{
+    char line[LINE_SIZE];
+    uint64_t numbers[SCHEDSTAT_COUNT] = {0};
+    if (read_line(process, tid, "schedstat", line))
+        procfs_parse_numbers(line, DECIMAL, numbers, COUNT_OF(numbers));
+    return (nanoseconds)(numbers[SCHEDSTAT_CPU_TIME] + numbers[SCHEDSTAT_WAITING_TIME]);
+}
+
 bool procfs_read_effort(int process, pid_t tid, struct procfs_effort *effort)
 {
     *effort = (struct procfs_effort){

@@ -24,6 +24,10 @@ enum procfs_sight procfs_read_call(int process, pid_t tid, struct procfs_call *c
 /* A number that changes whenever the thread gets to run, if the kernel shows its calls. */
 bool procfs_read_activity(int process, pid_t tid, uint64_t *activity);
 
+/* For how long it has run, or been ready to. It costs one small read that cannot block. 0 if the
+ * kernel does not tell. */
+nanoseconds procfs_read_time_awake(int process, pid_t tid);
+
 struct procfs_effort {
     nanoseconds cpu_time;  /* brought up to date at each timer tick */
     nanoseconds cpu_error; /* by how much a difference of two may be too large */

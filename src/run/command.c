@@ -11,6 +11,14 @@ enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
 
 static volatile pid_t running;
 
+int command_execute(char **words)
+{
+    execvp(*words, words);
+    const int cause = errno;
+    complain(*words, strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+}
+
 _Noreturn static void become(char **words, int gate)
 {
     char byte = 0;
@@ -18,11 +26,9 @@ _Noreturn static void become(char **words, int gate)
     prctl(PR_SET_PTRACER, getppid());
     if (write(gate, &byte, 1) != 1 || TEMP_FAILURE_RETRY(read(gate, &byte, 1)) != 1)
         _exit(EXIT_NOTHING);
-    execvp(*words, words);
-    const int cause = errno;
-    complain(*words, strerror(cause));
+    const int status = command_execute(words);
     send(gate, &byte, 1, MSG_NOSIGNAL);
-    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+    _exit(status);
 }
 
 bool command_start(struct command *command, char **words, struct error *error)
@@ -80,11 +86,20 @@ int command_await(struct command *command)
         return EXIT_NOTHING;
     running = 0;
     waitpid(command->pid, NULL, 0);
-    if (end.si_code == CLD_EXITED)
-        return end.si_status;
+    return command_end_like(end.si_code, end.si_status);
+}
+
+int command_end_like(int code, int status)
+{
+    if (code == CLD_EXITED)
+        return status;
     fflush(NULL);
     prctl(PR_SET_DUMPABLE, 0);
-    signal(end.si_status, SIG_DFL);
-    raise(end.si_status);
-    return EXIT_BY_SIGNAL + end.si_status;
+    signal(status, SIG_DFL);
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, status);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    raise(status);
+    return EXIT_BY_SIGNAL + status;
 }

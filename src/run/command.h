@@ -22,4 +22,16 @@ void command_forward(const siginfo_t *signal);
 /* Gives its exit status, or dies of the signal that it died of. */
 int command_await(struct command *command);
 
+/* In the new process. It returns only on failure, which it has told of, with the status for that.
+ */
+int command_execute(char **words);
+/* Gives an exit status or dies of a signal, by the code and the status that waitid() gave. */
+int command_end_like(int code, int status);
+
+/* The signals of job control. */
+static inline bool command_is_stopped_by(int signal)
+{
+    return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
 #endif

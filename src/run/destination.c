@@ -64,6 +64,16 @@ bool destination_open(struct destination *destination, struct arena *arena, cons
     return true;
 }
 
+bool destination_open_log(struct destination *destination, const char *path, struct error *error)
+{
+    static char buffer[BUFFER_SIZE];
+    *destination = (struct destination){.stream = fopen(path, "ae"), .name = path};
+    if (!destination->stream)
+        return FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    setvbuf(destination->stream, buffer, _IOFBF, sizeof buffer);
+    return true;
+}
+
 bool destination_open_stderr(struct destination *destination, struct error *error)
 {
     /* A stream of its own, to have a buffer. */

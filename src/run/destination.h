@@ -20,6 +20,9 @@ struct destination {
 bool destination_open(struct destination *destination, struct arena *arena, const char *path,
                       struct error *error);
 
+/* For output that is read as it comes: it is added to the file at once. */
+bool destination_open_log(struct destination *destination, const char *path, struct error *error);
+
 bool destination_open_stderr(struct destination *destination, struct error *error);
 
 /* For a file that only this user is to read, whatever it replaces. */

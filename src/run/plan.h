@@ -5,6 +5,7 @@
 #include "aggregate/focus.h"
 #include "capture/request.h"
 #include "format/formats.h"
+#include "run/criteria.h"
 #include "trace/job.h"
 
 /* A target that the user has named. */
@@ -22,7 +23,9 @@ enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 struct plan {
     /* Which targets. */
     ARRAY(struct operand) operands;
+    struct criteria criteria;
     char **command; /* to start, as the only operand; or NULL */
+    pid_t keeper;   /* of a guarded command, once that runs; workers do not see this change */
     bool with_descendants;
     bool never_follow; /* a wait into another process */
 
@@ -33,7 +36,10 @@ struct plan {
     size_t samples; /* 0 for a plain snapshot; otherwise all operands are processes */
     double rate;
     struct trace_options trace;
-    nanoseconds duration; /* of sampling or tracing; 0 for no limit */
+    bool watch;
+    size_t rounds;        /* of a watch; 0 for no limit */
+    nanoseconds duration; /* of sampling, tracing or watching; 0 for no limit */
+    nanoseconds after;    /* which the command is reported on and killed; 0 for never */
 
     /* What to make of them. */
     string_array thread_patterns;
@@ -48,7 +54,13 @@ struct plan {
     enum colour_choice colour;
     const char *output_path; /* NULL for standard output... */
     bool writes_to_stderr;   /* ...unless that is the command's */
-    const char *core_path;   /* where to save a core of the only target, or NULL */
+    const char *core_path;   /* where to save a core, or NULL */
+    size_t max_cores;        /* 0 if that is of the only target */
 };
+
+static inline bool plan_guards_command(const struct plan *plan)
+{
+    return plan->command && (plan->after || plan->watch);
+}
 
 #endif

@@ -28,6 +28,16 @@ static bool suits_format(const struct report *report, struct error *error)
                 format->name);
 }
 
+static bool open_output(struct report *report, struct arena *arena, struct error *error)
+{
+    const struct plan *plan = report->plan;
+    if (plan->writes_to_stderr)
+        return destination_open_stderr(&report->destination, error);
+    if (plan->watch && plan->output_path)
+        return destination_open_log(&report->destination, plan->output_path, error);
+    return destination_open(&report->destination, arena, plan->output_path, error);
+}
+
 bool report_open(struct report *report, const struct plan *plan, struct arena *arena,
                  struct error *error)
 {
@@ -39,12 +49,10 @@ bool report_open(struct report *report, const struct plan *plan, struct arena *a
                   .cpu = plan->cpu},
         .progress = progress_begin(),
     };
-    if (plan->writes_to_stderr
-            ? !destination_open_stderr(&report->destination, error)
-            : !destination_open(&report->destination, arena, plan->output_path, error))
+    if (!open_output(report, arena, error))
         return false;
     if (!suits_format(report, error) ||
-        (plan->core_path &&
+        (plan->core_path && !plan->max_cores &&
          !destination_open_private(&report->core, arena, plan->core_path, error))) {
         destination_close(&report->destination, false, &(struct error){0});
         return false;
@@ -55,7 +63,8 @@ bool report_open(struct report *report, const struct plan *plan, struct arena *a
                                plan->view,
                                plan->brief || plan->trace.each,
                                plan->all_threads,
-                               plan->capture.tasks};
+                               plan->capture.tasks,
+                               plan->watch};
     return true;
 }
 
@@ -154,10 +163,21 @@ static void close_core(struct report *report, bool keep)
 void report_save_core(struct report *report, const struct snapshot *snapshot,
                       const struct image *image)
 {
-    if (!image)
+    if (!image || !report->core.stream)
         return;
     saved_core_write(report->core.stream, &report->plan->capture, snapshot, image);
     close_core(report, true);
+}
+
+void report_summary(struct report *report, const char *line)
+{
+    if (!report->plan->format->between || report_is_deferred(report)) {
+        complain(NULL, line);
+        return;
+    }
+    begin_item(report);
+    pen_text(&report->pen, INK_PLAIN, line);
+    pen_newline(&report->pen);
 }
 
 void report_failure(struct report *report, const char *subject, const char *message)
@@ -215,16 +235,18 @@ enum exit_status report_close(struct report *report)
     groups_free(&report->groups);
     stack_store_free(&report->flame.store);
 
+    const struct plan *plan = report->plan;
+    const bool has_answer = report->snapshots || (report->has_answer && !plan->format->print_flame);
     struct error error;
-    if (!destination_close(&report->destination, report->snapshots > 0, &error)) {
+    if (!destination_close(&report->destination, has_answer, &error)) {
         /* A reader that has seen enough, as head has, is no news. */
         if (report->destination.cause != EPIPE)
             complain(NULL, error.message);
         return EXIT_NOTHING;
     }
-    if (!report->snapshots || (report->plan->core_path && !report->has_saved_core))
+    if (!has_answer || (plan->core_path && !plan->max_cores && !report->has_saved_core))
         return EXIT_NOTHING;
-    if (report->plan->check && report->any_alarm)
+    if (plan->check && report->any_alarm)
         return EXIT_ALARM;
     return report->incomplete ? EXIT_INCOMPLETE : EXIT_COMPLETE;
 }

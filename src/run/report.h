@@ -20,7 +20,9 @@ struct report {
     bool any_without_match; /* for --thread */
     bool incomplete;
     bool any_alarm;
+    bool has_answer; /* even if no snapshot is printed */
     bool has_saved_core;
+    size_t cores_saved; /* of several */
 };
 
 bool report_open(struct report *report, const struct plan *plan, struct arena *arena,
@@ -32,6 +34,8 @@ void report_call(struct report *report, const struct one_call *call);
 /* Does nothing without an image. */
 void report_save_core(struct report *report, const struct snapshot *snapshot,
                       const struct image *image);
+/* A last line. Other formats than text have no place for it, so standard error gets it. */
+void report_summary(struct report *report, const char *line);
 void report_failure(struct report *report, const char *subject, const char *message);
 /* Whether the output comes only at the end. */
 bool report_is_deferred(const struct report *report);

@@ -6,14 +6,18 @@
 #include "input/scratch.h"
 #include "run/command.h"
 #include "run/conclude.h"
+#include "run/cores.h"
 #include "run/follow.h"
+#include "run/guard.h"
 #include "run/interruption.h"
 #include "run/saved.h"
 #include "run/saved_core.h"
 #include "run/search.h"
 #include "run/selection.h"
 #include "run/subject.h"
+#include "run/survey.h"
 #include "run/tracing.h"
+#include "run/watch.h"
 
 #include <inttypes.h>
 
@@ -21,14 +25,19 @@
 /* After an interruption: for how long last samples are begun, and for how long they are awaited. */
 #define TIME_TO_WIND_UP (500 * MILLISECOND)
 #define TIME_TO_GIVE_UP (2 * SECOND)
+/* Beyond twice the timeout, for the report on a command that is overdue. */
+#define TIME_TO_PRINT (2 * SECOND)
+
+typedef ARRAY(struct subject *) subject_list;
 
 struct run {
     const struct plan *plan;
     struct arena *arena;
     struct supervisor *supervisor;
     struct report report;
+    struct survey survey;
 
-    ARRAY(struct subject *) subjects;
+    subject_list subjects;
     struct table by_id;
     struct table by_process; /* the first subject of each */
     nanoseconds latest_search;
@@ -65,7 +74,8 @@ static void choose_targets(struct run *run)
     AUTO_ARENA struct arena arena = {0};
     found_array targets;
     struct error error;
-    if (!search_targets(&targets, run->plan, run->supervisor, &arena, &error))
+    if (!search_targets(&targets, run->plan, run->supervisor, &arena, &error) ||
+        (!run->rounds && !search_has_matched(&targets, run->plan, &error)))
         report_failure(&run->report, NULL, error.message);
     supervisor_expect(run->supervisor, targets.count);
     ARRAY_EACH (target, &targets)
@@ -172,7 +182,7 @@ static void take_rounds(struct run *run)
         more && !plan->command ? progress_begin() : (struct progress){0};
     for (; more; more = take_round(run)) {
         show_progress(run, &progress);
-        if (plan->with_descendants && run->rounds < plan->samples && !run->interruption.time &&
+        if (search_is_open(plan) && run->rounds < plan->samples && !run->interruption.time &&
             clock_now() - run->latest_search >= TIME_BETWEEN_SEARCHES)
             choose_targets(run);
         const nanoseconds due = schedule_next(&run->schedule, clock_now());
@@ -189,7 +199,7 @@ static void diagnose_processes(struct run *run)
         if (last)
             *ARRAY_ADD(run->arena, &snapshots) = last;
         /* It serves only to suggest them. */
-        if (last && run->plan->with_descendants)
+        if (last && (run->plan->with_descendants || run->plan->criteria.all))
             last->child_count = 0;
     }
     if (!run->plan->never_follow && !run->interruption.time)
@@ -258,6 +268,28 @@ static bool read_file(struct run *run, struct subject *subject, struct error *er
     return is_open && saved_report(&run->report, subject->operand, &input, error);
 }
 
+/* A stable sort, the most telling first. */
+static subject_list order_by_concern(const struct run *run)
+{
+    subject_list ordered = {0};
+    for (enum concern concern = 0; concern < CONCERNS; concern++) {
+        ARRAY_EACH (subject, &run->subjects) {
+            if (((*subject)->last ? concern_of((*subject)->last) : CONCERN_NONE) == concern)
+                *ARRAY_ADD(run->arena, &ordered) = *subject;
+        }
+    }
+    return ordered;
+}
+
+static void save_cores(struct run *run)
+{
+    const subject_list ordered = order_by_concern(run);
+    ARRAY_EACH (subject, &ordered) {
+        if ((*subject)->last && survey_admits(&(struct survey){0}, *subject))
+            cores_save(&run->report, (*subject)->last, (*subject)->image, run->arena);
+    }
+}
+
 static void report_in_turn(struct run *run)
 {
     size_t files = 0;
@@ -273,7 +305,8 @@ static void report_in_turn(struct run *run)
             break;
         if ((*subject)->request.id) {
             take_answers(run, 0);
-            subject_report(*subject, &run->schedule, run->interruption.time, &run->report);
+            if (survey_admits(&run->survey, *subject))
+                subject_report(*subject, &run->schedule, run->interruption.time, &run->report);
             continue;
         }
         if (files > 1)
@@ -294,9 +327,95 @@ static void inspect(struct run *run)
     if (run->interruption.time)
         command_forward(&run->interruption.cause);
     diagnose_processes(run);
+    if (run->plan->max_cores)
+        save_cores(run);
+    if (run->plan->criteria.all && run->plan->brief)
+        run->subjects = order_by_concern(run);
     report_in_turn(run);
+    if (run->subjects.count)
+        survey_report(&run->survey, &run->report);
     ARRAY_EACH (subject, &run->subjects)
         subject_free(*subject);
+}
+
+static bool open_report(struct run *run)
+{
+    struct error error;
+    const struct plan *plan = run->plan;
+    if ((!plan->max_cores || plan->keeper || cores_can_be_saved(plan, &error)) &&
+        report_open(&run->report, plan, run->arena, &error))
+        return true;
+    complain(NULL, error.message);
+    return false;
+}
+
+/* Only now, since the command may have made the directory. The stacks are not to be lost for it. */
+static bool open_last_report(struct run *run, struct plan *plan)
+{
+    if (open_report(run))
+        return true;
+    plan->writes_to_stderr = true;
+    plan->format = plan->format->is_binary ? formats : plan->format;
+    return open_report(run);
+}
+
+static void report_overdue(struct run *run)
+{
+    const struct plan *plan = run->plan;
+    /* Another format than text is for a program to read. */
+    if (!plan->writes_to_stderr || plan->format == formats)
+        complain(*plan->command,
+                 arena_format(run->arena,
+                              "still running after %g s, so it and its descendants are killed",
+                              (double)(plan->after / MICROSECOND) * MICROSECOND / SECOND));
+    inspect(run);
+}
+
+static int run_guarded(struct run *run, struct plan *plan)
+{
+    struct guard guard;
+    struct error error;
+    bool has_report = plan->watch && open_report(run);
+    if (plan->watch && !has_report)
+        return EXIT_NOTHING;
+    run->supervisor = supervisor_create(&plan->capture, 1);
+    if (!guard_start(&guard, plan, run->supervisor, &error)) {
+        complain(NULL, error.message);
+        supervisor_destroy(run->supervisor);
+        return EXIT_NOTHING;
+    }
+    plan->keeper = guard.news.keeper;
+    if (plan->watch)
+        watch_run(plan, run->supervisor, &guard, &run->report);
+    guard_rest(&guard, 0);
+    if (guard.is_overdue) {
+        guard_doom(&guard, 2 * plan->capture.timeout + TIME_TO_PRINT);
+        has_report = has_report || open_last_report(run, plan);
+        if (has_report)
+            report_overdue(run);
+    }
+    const bool is_alarmed = has_report && report_close(&run->report) == EXIT_ALARM;
+    const int status = guard_finish(&guard, run->supervisor);
+    return status == EXIT_COMPLETE && is_alarmed ? EXIT_ALARM : status;
+}
+
+/* The tracer takes only operands, and needs a worker that is new. */
+static void turn_matches_into_operands(struct run *run, struct plan *plan)
+{
+    struct plan roots = *plan;
+    roots.with_descendants = false;
+    struct supervisor *supervisor = supervisor_create(&roots.capture, 1);
+    found_array targets;
+    struct error error;
+    if (!search_targets(&targets, &roots, supervisor, run->arena, &error) ||
+        !search_has_matched(&targets, &roots, &error))
+        report_failure(&run->report, NULL, error.message);
+    supervisor_destroy(supervisor);
+    ARRAY_EACH (target, &targets) {
+        if (!target->operand)
+            *ARRAY_ADD(run->arena, &plan->operands) = (struct operand){
+                .text = arena_format(run->arena, "%d", target->id), .id = target->id};
+    }
 }
 
 int run_plan(const struct plan *given)
@@ -304,12 +423,12 @@ int run_plan(const struct plan *given)
     AUTO_ARENA struct arena arena = {0};
     struct plan plan = *given;
     struct run run = {.plan = &plan, .arena = &arena};
+    if (plan_guards_command(&plan))
+        return run_guarded(&run, &plan);
     struct command command = {.gate = -1};
     struct error error;
-    if (!report_open(&run.report, &plan, &arena, &error)) {
-        complain(NULL, error.message);
+    if (!open_report(&run))
         return EXIT_NOTHING;
-    }
     if (plan.command && !command_start(&command, plan.command, &error))
         report_failure(&run.report, NULL, error.message);
     /* A file size limit is an error like a full disk. The command is not to inherit that. */
@@ -320,11 +439,17 @@ int run_plan(const struct plan *given)
         *ARRAY_ADD(&arena, &plan.operands) =
             (struct operand){.text = *plan.command, .id = command.pid};
 
-    run.supervisor =
-        supervisor_create(&plan.capture, plan.with_descendants ? SIZE_MAX : plan.operands.count);
-    if (plan.trace.is_wanted && plan.operands.count)
+    const bool has_criteria = criteria_are_given(&plan.criteria);
+    if (plan.trace.is_wanted && has_criteria)
+        turn_matches_into_operands(&run, &plan);
+
+    const size_t most_targets = search_is_open(&plan) ? SIZE_MAX : plan.operands.count;
+    run.supervisor = supervisor_create(&plan.capture, plan.watch ? 1 : most_targets);
+    if (plan.watch)
+        watch_run(&plan, run.supervisor, NULL, &run.report);
+    else if (plan.trace.is_wanted && plan.operands.count)
         tracing_run(&plan, &command, run.supervisor, &run.report);
-    else if (plan.operands.count)
+    else if (!plan.trace.is_wanted && (plan.operands.count || has_criteria))
         inspect(&run);
     supervisor_destroy(run.supervisor);
     interruption_stop_listening(&run.interruption);

@@ -35,6 +35,13 @@ void subject_free(struct subject *subject)
     arena_free(&subject->setbacks.arena);
 }
 
+bool failure_is_end(const char *message)
+{
+    return starts_with(message, "the process has ended") ||
+           starts_with(message, "no such process") ||
+           starts_with(message, "the process is a zombie");
+}
+
 bool subject_wants_more(const struct subject *subject)
 {
     return subject->request.id && !subject->last && !subject->failure;
@@ -56,7 +63,8 @@ void subject_record(struct subject *subject, const struct answer *answer)
 {
     attendance_record(&subject->attendance, subject->asked_at, answer->snapshot);
     if (!answer->snapshot) {
-        subject->has_ended = answer->has_ended;
+        subject->has_ended =
+            answer->has_ended || (!subject->operand && failure_is_end(answer->error.message));
         if (!subject->request.may_be_repeated)
             subject->failure = arena_string(subject->arena, answer->error.message);
         return;

@@ -32,6 +32,9 @@ struct subject *subject_create(struct arena *arena, const struct plan *plan,
                                const struct found_target *found, uint64_t rounds_missed);
 void subject_free(struct subject *subject);
 
+/* Whether a failure to read a process says that it has ended, or is about to. */
+bool failure_is_end(const char *message);
+
 /* False for a file. */
 bool subject_wants_more(const struct subject *subject);
 /* Makes the request for its next sample, if it wants one. */

@@ -28,6 +28,15 @@ bool finding_is_alarming(const struct finding *finding)
     return verdict_named(finding->verdict)->is_alarming;
 }
 
+const struct party *finding_party_in(const struct finding *finding, pid_t pid)
+{
+    ARRAY_EACH (party, &finding->parties) {
+        if (party->pid == pid)
+            return party;
+    }
+    return NULL;
+}
+
 const char *finding_label(struct arena *arena, const struct finding *finding)
 {
     return finding->probable ? arena_format(arena, "%s %s", verdict_named(finding->verdict)->hedge,

@@ -17,6 +17,9 @@
 /* Whether --check counts it. */
 bool finding_is_alarming(const struct finding *finding);
 
+/* Its first party in that process; NULL if it is only about others. */
+const struct party *finding_party_in(const struct finding *finding, pid_t pid);
+
 /* What its line begins with: "deadlock", "probably stuck". */
 const char *finding_label(struct arena *arena, const struct finding *finding);
 

@@ -18,4 +18,10 @@ struct denial_facts {
 struct denial_facts denial_gather(int process, const struct procfs_identity *theirs);
 void denial_explain(const struct denial_facts *facts, struct error *error);
 
+/* Whether that is what a failure to read a process says. */
+static inline bool denial_is_told_by(const char *message)
+{
+    return message && starts_with(message, "permission denied");
+}
+
 #endif

@@ -1,5 +1,14 @@
 #include "waits/blocked_calls.h"
 
+void waits_forget(struct wait_reader *reader)
+{
+    arena_free(&reader->open_files.arena);
+    arena_free(&reader->sockets.arena);
+    arena_free(&reader->arena_for_run);
+    arena_free(&reader->arena);
+    *reader = (struct wait_reader){0};
+}
+
 void waits_begin(struct wait_reader *reader, const struct modules *modules)
 {
     arena_reset(&reader->arena);

@@ -33,6 +33,9 @@ struct wait_reader {
     ARRAY(struct resource) accepting_pools;
 };
 
+/* Frees what it has learnt, which leaves it zeroed. */
+void waits_forget(struct wait_reader *reader);
+
 /* Before each attempt. */
 void waits_begin(struct wait_reader *reader, const struct modules *modules);
 /* Optional, for a thread that the hold will leave as it is, while its stack is in the cache. */

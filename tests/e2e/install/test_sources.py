@@ -24,6 +24,7 @@ INSTALLED = {
     "share/man/man1/pyperlstack.1",
     "share/man/man3/pyperlstack-plugin.3",
     "share/man/man5/pyperlstack-json.5",
+    "share/pyperlstack/pyperlstack-watch@.service",
     "share/pyperlstack/pyperlstack.schema.json",
     "share/zsh/site-functions/_pyperlstack",
 }
