@@ -318,7 +318,10 @@ static void while_held(void *context)
     }
     if (capture->waits)
         waits_observe(capture->waits);
+    const bool has_lent = capture->options->walks_samples && sampled_stacks_lend(capture);
     plugin_host_walk(&capture->plugins);
+    if (has_lent)
+        page_cache_set_overlay(capture->target->cache, NULL);
     if (capture->target->cache->log)
         log_stacks(capture, true);
 }

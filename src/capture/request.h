@@ -17,7 +17,8 @@ struct capture_options {
     bool source;
     bool tasks;
     bool kernel;
-    bool image; /* for a saved core */
+    bool image;         /* for a saved core */
+    bool walks_samples; /* for the findings that need a running thread's native frames */
 };
 
 struct thread_range {

@@ -39,22 +39,29 @@ static const char *why_copy_ends(struct arena *arena, const struct thread_sample
                : "its stack was not copied, lest that read a device's memory or a missing page";
 }
 
-static struct native_stack unwind_copy(struct capture *capture, const struct thread_sample *sample)
+static struct cache_overlay overlay_of(const struct target *target,
+                                       const struct thread_sample *sample)
 {
-    struct target *target = capture->target;
-    struct arena *arena = &capture->evidence.arena;
     const uint64_t sp = sample->registers.value[PPS_REG_SP];
     const struct mapping *mapping = mapping_at(&target->mappings, sp);
     /* The stack may have grown since the survey. Functions also use a little below the pointer. */
     const uint64_t below = sp - MIN(sp, sp % CACHE_PAGE_SIZE + CACHE_PAGE_SIZE);
     const uint64_t above = roundup(sp + sample->stack_size + 1, CACHE_PAGE_SIZE);
-    struct cache_overlay overlay = {
+    return (struct cache_overlay){
         .start = mapping ? MIN(below, mapping->range.start) : below,
         .end = mapping ? MAX(above, mapping->range.end) : above,
         .address = sp,
         .bytes = sample->stack,
         .size = sample->stack_size,
     };
+}
+
+static struct native_stack unwind_copy(struct capture *capture, const struct thread_sample *sample)
+{
+    struct target *target = capture->target;
+    struct arena *arena = &capture->evidence.arena;
+    const uint64_t sp = sample->registers.value[PPS_REG_SP];
+    struct cache_overlay overlay = overlay_of(target, sample);
     page_cache_set_overlay(target->cache, &overlay);
     struct native_stack stack = unwind(capture->plugins.unwinder, arena, &sample->registers);
     page_cache_set_overlay(target->cache, NULL);
@@ -69,6 +76,31 @@ static struct native_stack unwind_copy(struct capture *capture, const struct thr
         stack.hit_limit = false;
     }
     return stack;
+}
+
+bool sampled_stacks_lend(struct capture *capture)
+{
+    struct cache_overlay *overlays = NULL;
+    ARRAY_EACH (each, &capture->evidence.threads) {
+        struct thread_evidence *thread = *each;
+        if (!is_apart(thread->source) || !thread->source->no_registers)
+            continue;
+        const struct native_stack stack = unwind_copy(capture, thread->source->sample);
+        if (stack.truncated)
+            continue;
+        thread->native = stack;
+        thread->has_lent_stack = true;
+        thread_evidence_publish_frames(thread);
+        struct cache_overlay *overlay = ARENA_NEW(&capture->evidence.arena, struct cache_overlay);
+        *overlay = overlay_of(capture->target, thread->source->sample);
+        /* The copy has the whole stack, and what lies above may be a heap. */
+        overlay->end = (overlay->address + overlay->size) / CACHE_PAGE_SIZE * CACHE_PAGE_SIZE;
+        overlay->next = overlays;
+        overlays = overlay;
+    }
+    if (overlays)
+        page_cache_set_overlay(capture->target->cache, overlays);
+    return overlays;
 }
 
 static bool has_same_frames(const struct native_stack *a, const struct native_stack *b)
@@ -87,13 +119,23 @@ static void replace_stack(struct thread_evidence *thread, struct native_stack st
         (*segment)->anchor.kind = ANCHOR_NONE;
 }
 
+/* Such a wait goes on while its thread runs. */
+static bool is_polled(const struct pps_wait *wait)
+{
+    return wait && (wait->flags & PPS_WAIT_SLICED) && (wait->flags & PPS_WAIT_OWED) &&
+           wait->others == PPS_OTHERS_PROCESS;
+}
+
 bool sampled_stacks_adopt(struct capture *capture)
 {
     bool any = false;
     ARRAY_EACH (each, &capture->evidence.threads) {
         struct thread_evidence *thread = *each;
         struct target_thread *source = thread->source;
-        if (is_apart(source)) {
+        if (thread->has_lent_stack) {
+            thread->wait = is_polled(thread->wait) ? thread->wait : NULL;
+            source->moved = any = true;
+        } else if (is_apart(source)) {
             const struct native_stack stack = unwind_copy(capture, source->sample);
             if (stack.truncated && !source->no_registers && !source->sample->in_kernel) {
                 source->sample = NULL;
@@ -131,5 +173,5 @@ bool sampled_stacks_want_retry(const struct capture *capture)
         any_lacked_cpu |= (*thread)->lacked_cpu;
     }
     /* In a profile, to try until a sample fits would favour some of a thread's work. */
-    return any_torn && !any_lacked_cpu && capture->waits;
+    return any_torn && !any_lacked_cpu && capture->waits && !capture->options->walks_samples;
 }

@@ -20,4 +20,8 @@ void sampled_stacks_disown(struct capture *capture);
 /* Whether another attempt is likely to give samples that fit better. */
 bool sampled_stacks_want_retry(const struct capture *capture);
 
+/* Just before the walk: plugins are to see a thread that runs on as it was in its sample. All else
+ * that they read is later, so it stays torn. If this returns true, the cache has an overlay. */
+bool sampled_stacks_lend(struct capture *capture);
+
 #endif

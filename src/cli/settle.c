@@ -36,6 +36,7 @@ static bool settle_criteria(struct plan *plan, struct error *error)
     if (criteria->all && plan->trace.is_wanted)
         return FAIL(error, "--all stops nothing, and tracing must; choose by --name or --cgroup");
     plan->capture.never_stop |= criteria->all;
+    plan->capture.walks_samples = plan->watch || (criteria->all && plan->brief);
     return plan->operands.count || plan->command || criteria_are_given(criteria) ||
            FAIL(error, plan->after ? "--after needs --run and a command"
                                    : "name a process, a core file or a saved snapshot");

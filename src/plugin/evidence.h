@@ -68,6 +68,7 @@ struct thread_evidence {
     struct native_stack native;
     ARRAY(struct pps_stack *) segments;
     struct frame_tally tally;
+    bool has_lent_stack; /* plugins have walked its sample */
     const char *name;
     string_array flags;
     struct pps_wait *wait;

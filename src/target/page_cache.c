@@ -170,8 +170,10 @@ bool page_cache_read(struct page_cache *cache, uint64_t address, void *buffer, s
 {
     if (!fits_within(address, size, UINT64_MAX))
         return false;
-    if (cache->overlay && address < cache->overlay->end && address + size > cache->overlay->start)
-        return read_overlay(cache->overlay, address, buffer, size);
+    for (struct cache_overlay *overlay = cache->overlay; overlay; overlay = overlay->next) {
+        if (address < overlay->end && address + size > overlay->start)
+            return read_overlay(overlay, address, buffer, size);
+    }
     if (size >= UNCACHED_READ_SIZE && !is_logging(cache))
         return cache->read(cache->context, address, buffer, size);
 

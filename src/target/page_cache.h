@@ -19,6 +19,7 @@ struct cache_overlay {
     const void *bytes;
     size_t size;
     bool was_overrun; /* something above the copy was asked for */
+    struct cache_overlay *next;
 };
 
 /* It is shown only so that a hit can be inlined. */

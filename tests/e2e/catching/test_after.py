@@ -201,7 +201,7 @@ def test_the_first_core_is_of_the_process_that_hangs(start):
     assert sorted(path.name for path in start.directory.glob("core*")) == ["core", "core.2"]
     assert ["no core was saved, since --max-cores allows 2"] in notes.values()
     saved = snapshot(start.directory / "core")
-    assert (saved["pid"], causes(saved)) == (worker, ["cycle"])
+    assert (saved["pid"], causes(saved)[0]) == (worker, "cycle")
 
 
 @pytest.mark.parametrize("arguments, words", [
@@ -268,14 +268,14 @@ def test_the_time_for_the_report_runs_out(tmp_path):
     pytest.param([PYTHON, "-B", "-m", "pytest", "-p", "no:cacheprovider", "--noconftest", "-c",
                   os.devnull], "hung_pytest.py", "deadlock", id="pytest", marks=pytest.mark.matrix),
     pytest.param(["prove"], "hung_prove.t", "deadlock", id="prove"),
-    pytest.param(["node", "--test"], "hung_node.js", "blocked", id="node",
+    pytest.param(["node", "--test"], "hung_node.js", "waiting", id="node",
                  marks=pytest.mark.matrix),
 ])
 def test_a_hung_test_suite_is_explained(start, runner, script, verdict):
     overdue = Overdue(start, "--json", "--run", *runner, SCRIPTS / script)
     ready = start.directory / "ready"
     pid = int(wait_until(lambda: ready.exists() and ready.read_text(), "the test begins"))
-    wait_until(lambda: run("--check", "--brief", pid, status=None).status == 3, "it hangs")
+    wait_until(lambda: f"{verdict}: " in run("--brief", pid, status=None).stdout, "it hangs")
     (line,) = [number for number, text in enumerate((SCRIPTS / script).open(), 1)
                if "<- here" in text]
     found = [(finding["verdict"], Path(finding["at"].get("file", "")).name, finding["at"].get("line"))

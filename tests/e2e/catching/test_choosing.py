@@ -116,7 +116,7 @@ def test_nothing_hung_is_an_answer_too(machine, tmp_path):
 @needs_root
 def test_those_that_may_not_be_read_are_counted(machine, public):
     machine.worker("deadlock")
-    machine.start(*AS_NOBODY, PYTHON, "-c", "import ctypes, time\n"
+    machine.start(*AS_NOBODY, PYTHON, "-Ic", "import ctypes, time\n"
                   "ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_ulong(-1), 0, 0, 0)\n"
                   "print({}, flush=True); time.sleep(1000)").report()
     options = {"program": program_in(public), "before": AS_NOBODY}
