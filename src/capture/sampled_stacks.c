@@ -119,13 +119,6 @@ static void replace_stack(struct thread_evidence *thread, struct native_stack st
         (*segment)->anchor.kind = ANCHOR_NONE;
 }
 
-/* Such a wait goes on while its thread runs. */
-static bool is_polled(const struct pps_wait *wait)
-{
-    return wait && (wait->flags & PPS_WAIT_SLICED) && (wait->flags & PPS_WAIT_OWED) &&
-           wait->others == PPS_OTHERS_PROCESS;
-}
-
 bool sampled_stacks_adopt(struct capture *capture)
 {
     bool any = false;
@@ -133,7 +126,7 @@ bool sampled_stacks_adopt(struct capture *capture)
         struct thread_evidence *thread = *each;
         struct target_thread *source = thread->source;
         if (thread->has_lent_stack) {
-            thread->wait = is_polled(thread->wait) ? thread->wait : NULL;
+            thread->wait = NULL;
             source->moved = any = true;
         } else if (is_apart(source)) {
             const struct native_stack stack = unwind_copy(capture, source->sample);

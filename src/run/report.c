@@ -180,6 +180,18 @@ void report_summary(struct report *report, const char *line)
     pen_newline(&report->pen);
 }
 
+void report_if_unsampled(struct report *report, const struct snapshot *snapshot)
+{
+    AUTO_ARENA struct arena arena = {0};
+    ARRAY_EACH (note, &snapshot->notes) {
+        if (report->has_told_of_refusal || !same_text(note->code, "perf-refused"))
+            continue;
+        report->has_told_of_refusal = true;
+        complain(NULL,
+                 arena_format(&arena, "a hang that spins can be missed, since %s", note->message));
+    }
+}
+
 void report_failure(struct report *report, const char *subject, const char *message)
 {
     progress_clear(&report->progress);

@@ -21,6 +21,7 @@ struct report {
     bool incomplete;
     bool any_alarm;
     bool has_answer; /* even if no snapshot is printed */
+    bool has_told_of_refusal;
     bool has_saved_core;
     size_t cores_saved; /* of several */
 };
@@ -36,6 +37,8 @@ void report_save_core(struct report *report, const struct snapshot *snapshot,
                       const struct image *image);
 /* A last line. Other formats than text have no place for it, so standard error gets it. */
 void report_summary(struct report *report, const char *line);
+/* For a snapshot that may not be printed: says once if the kernel will not sample. */
+void report_if_unsampled(struct report *report, const struct snapshot *snapshot);
 void report_failure(struct report *report, const char *subject, const char *message);
 /* Whether the output comes only at the end. */
 bool report_is_deferred(const struct report *report);

@@ -5,8 +5,6 @@
  * to hang, by what its peers did. */
 #define ROUTINE_IF_RUNNING (5 * SECOND)
 #define ROUTINE_IF_ASLEEP (30 * SECOND)
-/* Then a routine snapshot no longer gives way to suspects. */
-#define LONGEST_DELAY (60 * SECOND)
 
 static void watched_free(struct watched *watched)
 {
@@ -79,34 +77,33 @@ void roster_glance(struct roster *roster)
     drop_unlisted(roster);
 }
 
-static void assess(struct watched *watched, nanoseconds now)
+/* In multiples of the time that it could be left alone. Below 1, it has no such need. */
+static double urgency_of(const struct watched *watched, enum need need, nanoseconds now)
 {
     const nanoseconds examined_at = watched->examined_at;
-    const struct motion *motion = &watched->motion;
-    /* A snapshot settles only the standstills that had lasted by then. */
-    const nanoseconds standstill =
-        watched->is_unreadable ? 0 : motion_first_standstill(motion, examined_at - LASTING);
-    const nanoseconds routine =
-        !examined_at ? watched->found_at + LASTING
-                     : examined_at + (motion->latest_run > examined_at ? ROUTINE_IF_RUNNING
-                                                                       : ROUTINE_IF_ASLEEP);
-    const nanoseconds suspect =
-        MIN(routine + LONGEST_DELAY, standstill ? standstill + LASTING : INT64_MAX);
-    watched->need = watched->owed_at ? NEED_OWED : suspect <= now ? NEED_SUSPECT : NEED_ROUTINE;
-    watched->need_since = watched->owed_at ? watched->owed_at : suspect <= now ? suspect : routine;
-    if (watched->need_since > now)
-        watched->need = NEED_NONE;
+    if (watched->owed_at)
+        return need == NEED_OWED && now >= watched->owed_at;
+    if (need == NEED_SUSPECT && !watched->is_unreadable) {
+        /* What is healthy soon moves again, so the longest standstill is the likeliest hang. */
+        const nanoseconds since = motion_first_standstill(&watched->motion, examined_at);
+        return since ? (double)(now - since) / LASTING : 0;
+    }
+    if (need != NEED_ROUTINE)
+        return 0;
+    if (!examined_at)
+        return (double)(now - watched->found_at) / ROUTINE_IF_RUNNING;
+    const bool has_run = watched->motion.latest_run > examined_at;
+    return (double)(now - examined_at) / (has_run ? ROUTINE_IF_RUNNING : ROUTINE_IF_ASLEEP);
 }
 
-/* What is healthy soon moves again, so the longest standstill is the likeliest hang. */
 static int compare_needs(const void *a, const void *b)
 {
     const struct watched *first = *(struct watched *const *)a;
     const struct watched *second = *(struct watched *const *)b;
     if (first->need != second->need)
         return COMPARE(first->need, second->need);
-    return first->need_since != second->need_since ? COMPARE(first->need_since, second->need_since)
-                                                   : COMPARE(first->pid, second->pid);
+    const int order = COMPARE(second->urgency, first->urgency);
+    return order ? order : COMPARE(first->pid, second->pid);
 }
 
 watched_list roster_rank(const struct roster *roster, struct arena *arena)
@@ -114,9 +111,13 @@ watched_list roster_rank(const struct roster *roster, struct arena *arena)
     const nanoseconds now = clock_now();
     watched_list needy = {0};
     ARRAY_EACH (each, &roster->members) {
-        assess(*each, now);
-        if ((*each)->need != NEED_NONE)
-            *ARRAY_ADD(arena, &needy) = *each;
+        struct watched *watched = *each;
+        for (watched->need = NEED_OWED; watched->need < NEEDS; watched->need++) {
+            if ((watched->urgency = urgency_of(watched, watched->need, now)) >= 1) {
+                *ARRAY_ADD(arena, &needy) = watched;
+                break;
+            }
+        }
     }
     ARRAY_SORT(&needy, compare_needs);
     return needy;

@@ -9,9 +9,9 @@
 /* The most pressing first. */
 enum need {
     NEED_OWED,    /* it was there at the start, or has a finding that is in doubt */
-    NEED_SUSPECT, /* a thread has stood still or spun, or its turn is long overdue */
+    NEED_SUSPECT, /* a thread has stood still or spun since its last snapshot */
     NEED_ROUTINE, /* for the hangs that a glance cannot see */
-    NEED_NONE,
+    NEEDS,
 };
 
 struct watched {
@@ -31,7 +31,7 @@ struct watched {
     bool has_been_complained_of;
 
     enum need need;
-    nanoseconds need_since;
+    double urgency;
 
     /* Within a round. */
     struct snapshot *snapshot;

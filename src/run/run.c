@@ -307,6 +307,8 @@ static void report_in_turn(struct run *run)
             take_answers(run, 0);
             if (survey_admits(&run->survey, *subject))
                 subject_report(*subject, &run->schedule, run->interruption.time, &run->report);
+            else if ((*subject)->last)
+                report_if_unsampled(&run->report, (*subject)->last);
             continue;
         }
         if (files > 1)

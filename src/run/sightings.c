@@ -67,6 +67,17 @@ bool known_findings_claim(struct known_findings *known, const struct snapshot *s
     return true;
 }
 
+/* A sample can fail or come too late, and then the snapshot says nothing of what that thread does.
+ */
+static bool lacks_running_thread(const struct snapshot *snapshot)
+{
+    ARRAY_EACH (thread, &snapshot->threads) {
+        if (thread->truncated && same_text(thread->state, STATE_RUNNING))
+            return true;
+    }
+    return false;
+}
+
 void sightings_update(struct sightings *sightings, struct known_findings *known,
                       const struct snapshot *snapshot, nanoseconds taken_at)
 {
@@ -80,9 +91,11 @@ void sightings_update(struct sightings *sightings, struct known_findings *known,
                 *ARRAY_ADD(known->arena, &next) = history;
         }
     }
+    const bool is_telling = !lacks_running_thread(snapshot);
     for (size_t i = 0; i < sightings->count; i++) {
         struct sighting old = sightings->items[i];
-        if (!table_get(&present, 0, old.key) && old.is_reported && ++old.misses < MISSES_TO_FORGET)
+        old.misses = is_telling ? old.misses + 1 : 0;
+        if (!table_get(&present, 0, old.key) && old.is_reported && old.misses < MISSES_TO_FORGET)
             *ARRAY_ADD(known->arena, &next) = old;
     }
     sightings_free(sightings);

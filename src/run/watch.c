@@ -16,14 +16,14 @@
 /* The CPU time that each round adds to each budget. */
 #define FOR_SEARCHES (500 * MICROSECOND)
 #define FOR_GLANCES (750 * MICROSECOND)
-#define FOR_SNAPSHOTS (1500 * MICROSECOND)
-/* Routine snapshots leave this much for suspects. */
-#define RESERVE (20 * MILLISECOND)
+#define FOR_SUSPECTS (1250 * MICROSECOND)
+#define FOR_ROUTINE (400 * MICROSECOND)
+/* For a burst of snapshots, and the most that one can put off the next. */
+#define SAVINGS (25 * MILLISECOND)
 
 enum {
-    /* However dear a thing is, it is put off for no more rounds than this. */
+    /* However dear a search or a glance is, it is put off for no more rounds than this. */
     MOST_ROUNDS_OF_DEBT = 15,
-    MOST_ROUNDS_OF_SAVING = 30,
     /* They are kept until the end of their round. */
     MOST_SNAPSHOTS = 256,
 };
@@ -32,6 +32,7 @@ struct budget {
     nanoseconds income;
     nanoseconds balance;
     nanoseconds most;
+    nanoseconds most_debt;
 };
 
 struct watch {
@@ -43,14 +44,17 @@ struct watch {
     struct roster roster;
     struct arena scratch; /* for one round */
 
-    struct budget searches, glances, snapshots;
+    struct budget searches, glances, suspects, routine;
     nanoseconds own_cpu_time, workers_cpu_time; /* when they were last charged for */
     bool has_failed_to_search;
 };
 
-static void earn(struct budget *budget)
+/* Returns what it has no room for. */
+static nanoseconds earn(struct budget *budget, nanoseconds extra)
 {
-    budget->balance = MIN(budget->balance + budget->income, budget->most);
+    const nanoseconds total = budget->balance + budget->income + extra;
+    budget->balance = MIN(total, budget->most);
+    return total - budget->balance;
 }
 
 /* For the CPU time since the last charge. The budget may be NULL. */
@@ -62,7 +66,7 @@ static void charge(struct watch *watch, struct budget *budget)
     watch->own_cpu_time = own;
     watch->workers_cpu_time = workers;
     if (budget)
-        budget->balance = MAX(budget->balance - cost, -MOST_ROUNDS_OF_DEBT * budget->income);
+        budget->balance = MAX(budget->balance - cost, -budget->most_debt);
 }
 
 static void search(struct watch *watch)
@@ -116,10 +120,12 @@ static bool examine(struct watch *watch, struct watched *watched)
     watched->snapshot = answer->snapshot;
     watched->image = answer->image;
     watched->is_unreadable = false;
-    if (answer->snapshot)
+    if (answer->snapshot) {
         watch->report->has_answer = true;
-    else
+        report_if_unsampled(watch->report, answer->snapshot);
+    } else {
         note_failure(watch, watched, answer);
+    }
     watched->examined_at = now;
     watched->owed_at = 0;
     watched->is_accused &= answer->snapshot != NULL;
@@ -209,34 +215,35 @@ static void judge(struct watch *watch, const watched_list *examined)
     arrange_second_looks(watch, examined);
 }
 
-static bool can_afford(const struct watch *watch, enum need need)
+/* NULL for what is owed. */
+static struct budget *budget_for(struct watch *watch, enum need need)
 {
-    return need == NEED_OWED || watch->snapshots.balance > (need == NEED_SUSPECT ? 0 : RESERVE);
+    return need == NEED_SUSPECT ? &watch->suspects : need == NEED_ROUTINE ? &watch->routine : NULL;
 }
 
 static void take_snapshots(struct watch *watch)
 {
     const watched_list needy = roster_rank(&watch->roster, &watch->scratch);
     watched_list examined = {0};
-    struct budget *budget = NULL;
+    struct budget *payer = NULL;
     size_t count = 0;
     bool goes_on = true;
-    for (; goes_on && count < MIN(needy.count, MOST_SNAPSHOTS) &&
-           can_afford(watch, needy.items[count]->need);
-         count++) {
-        struct watched *watched = needy.items[count];
-        goes_on = examine(watch, watched);
-        if (goes_on && watched->snapshot)
-            *ARRAY_ADD(&watch->scratch, &examined) = watched;
-        budget = watched->need == NEED_OWED ? NULL : &watch->snapshots;
-        charge(watch, budget);
+    ARRAY_EACH (each, &needy) {
+        struct budget *budget = budget_for(watch, (*each)->need);
+        if (!goes_on || count == MOST_SNAPSHOTS || (budget && budget->balance <= 0))
+            continue;
+        count++;
+        goes_on = examine(watch, *each);
+        if (goes_on && (*each)->snapshot)
+            *ARRAY_ADD(&watch->scratch, &examined) = *each;
+        charge(watch, payer = budget);
     }
     if (!count)
         return;
     if (goes_on && examined.count)
         judge(watch, &examined);
     supervisor_forget(watch->supervisor);
-    charge(watch, budget);
+    charge(watch, payer);
 }
 
 /* Where we are the first process of a container, or a worker was slow to die. */
@@ -251,9 +258,9 @@ static void reap_strays(const struct watch *watch)
 static void take_round(struct watch *watch)
 {
     arena_reset(&watch->scratch);
-    earn(&watch->searches);
-    earn(&watch->glances);
-    earn(&watch->snapshots);
+    earn(&watch->searches, 0);
+    earn(&watch->glances, 0);
+    earn(&watch->routine, earn(&watch->suspects, 0));
     charge(watch, NULL);
     if (watch->searches.balance > 0) {
         const bool is_first = !watch->roster.has_begun;
@@ -292,9 +299,10 @@ void watch_run(const struct plan *plan, struct supervisor *supervisor, struct gu
         .supervisor = supervisor,
         .guard = guard,
         .report = report,
-        .searches = {FOR_SEARCHES, .most = FOR_SEARCHES},
-        .glances = {FOR_GLANCES, .most = FOR_GLANCES},
-        .snapshots = {FOR_SNAPSHOTS, RESERVE, MOST_ROUNDS_OF_SAVING * FOR_SNAPSHOTS},
+        .searches = {FOR_SEARCHES, 0, FOR_SEARCHES, MOST_ROUNDS_OF_DEBT * FOR_SEARCHES},
+        .glances = {FOR_GLANCES, 0, FOR_GLANCES, MOST_ROUNDS_OF_DEBT * FOR_GLANCES},
+        .suspects = {FOR_SUSPECTS, SAVINGS, SAVINGS, SAVINGS},
+        .routine = {FOR_ROUTINE, 0, SAVINGS, SAVINGS},
     };
     if (!guard)
         interruption_listen(&watch.interruption);

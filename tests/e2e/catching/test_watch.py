@@ -13,6 +13,7 @@ from harness.privileges import needs_namespaces
 from harness.schema import VALIDATOR
 from harness.target import asleep, wait_until
 from harness.tool import PATIENCE, PROGRAM, ROOT, Result, environment, run, snapshot
+from kernels.test_imitated import imitating
 
 # More rounds bring a larger budget, which a build with sanitizers needs.
 WATCH = ["--watch", "--rate", 40]
@@ -120,6 +121,13 @@ def test_it_ends_with_its_targets_its_rounds_or_a_signal(start):
     worker.end()
     assert "no such process" in run("--watch", 2**22 + 1, status=2).stderr
     assert run("--watch", "--duration", 0.01, "--name", "no such name").stderr == ""
+
+
+def test_it_says_once_that_it_cannot_sample(start):
+    pids = [start(*WORKER, "spin").report()["pid"] for _ in range(2)]
+    complaints = wait_until(
+        lambda: run("--watch", "--samples", 1, *pids, env=imitating("no_perf")).stderr, "one runs")
+    assert complaints.count("\n") == 1 and "a hang that spins can be missed" in complaints
 
 
 @pytest.mark.parametrize("option", ["-o", "--save-core"])

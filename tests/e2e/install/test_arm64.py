@@ -1,6 +1,7 @@
 """The aarch64 port, on Debian's kernel and libraries under emulation."""
 
 import functools
+import json
 import shlex
 
 import pytest
@@ -149,6 +150,35 @@ def test_yama_is_as_the_recipes_say(latest):
         assert "__libc_start_main" in latest.run(target.pid).stdout
         latest.shell("echo 0 >/proc/sys/kernel/yama/ptrace_scope")
         assert "__libc_start_main" in latest.shell(attempt)
+
+
+def test_after_reads_a_whole_tree_under_yama(latest):
+    """The report waits at the FIFO until the orphan, who has consented to nothing, is asleep."""
+    latest.shell("echo guest:x:1001:1001::/:/busybox/sh >>/etc/passwd; mkdir -m 777 /tmp/after; "
+                 "mkfifo -m 666 /tmp/after/report; echo 1 >/proc/sys/kernel/yama/ptrace_scope")
+    command = shlex.join(["exec", "/opt/bin/pyperlstack", "--after", "0.1", "--timeout", "300", "-j",
+                          "-o", "/tmp/after/report", "--run", "sh", "-c",
+                          "(/tests/threads-none <&3 &); read line"]) + " 3<&0"
+    try:
+        with GuestTarget(latest, "/busybox/su", "guest", "-c", command) as target:
+            target.report()
+            orphan = int(latest.shell("pidof threads-none"))
+            target.wait_blocked(orphan)
+            lines = latest.shell("cat /tmp/after/report").splitlines()
+            assert latest.shell(f"wait {target.pid}; echo $?").split() == ["124"]
+    finally:
+        latest.shell("echo 0 >/proc/sys/kernel/yama/ptrace_scope")
+    processes = {process["pid"]: process for process in map(json.loads, lines)}
+    assert len(processes) == 2
+    assert "__libc_start_main" in functions_of(thread_of(processes[orphan], orphan))
+    latest.shell(f"test ! -d /proc/{orphan}")
+
+
+def test_all_leaves_out_the_threads_of_the_kernel(latest):
+    """Here, because no pid namespace has any."""
+    result = latest.run("--all", "--json", status=None)
+    assert "kernel thread" not in result.stderr and latest.shell("cat /proc/2/comm") == "kthreadd\n"
+    assert [process["pid"] for process in result.snapshots if process["pid"] < 3] == [1]
 
 
 def test_a_sample_has_the_threads_own_callers(latest):

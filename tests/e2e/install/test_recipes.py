@@ -1,16 +1,16 @@
 """The commands of docs/recipes.md, taken from the page, as far as they can run without a daemon."""
 
-import json
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness.target import wait_until
-from harness.tool import PATIENCE, ROOT, environment, run
+from catching.setting import WORKER, causes, control_group
+from harness.privileges import program_in
+from harness.target import asleep
+from harness.tool import PATIENCE, ROOT, environment, run, snapshot
 from install.builds import call, needs_root, options_in_help
 from install.job import JOBS, SCRIPTS, check_job, start_job
 
@@ -84,30 +84,44 @@ def test_a_core_is_read_from_a_pipe_and_as_systemd_stores_it(shell, start, tmp_p
     check_job(*shell('pyperlstack --json "$1"', stored).snapshots, "perl", account)
 
 
-def test_the_watchdog_passes_on_the_status_of_a_command_that_ends(shell, tmp_path):
-    shell(recipe("hang.json"), PATIENCE, "sh", "-c", "exit 7", status=7, cwd=tmp_path)
+def test_a_job_that_ends_in_time_leaves_no_report(shell, tmp_path):
+    (tmp_path / "Makefile").write_text("test:\n\t@echo passed\n")
+    assert shell(recipe("hang.json"), cwd=tmp_path).stdout == "passed\n"
     assert not (tmp_path / "hang.json").exists()
 
 
-def test_the_watchdog_saves_the_stacks_of_a_hung_command_and_kills_it(shell, tmp_path):
-    # The time is up when the script says that it hangs.
-    subprocess.run(["mkfifo", "hung", "never"], cwd=tmp_path, check=True)
-    timer = "timeout() { read -r <hung; return 124; }; "
-    interpreter, script = JOBS["perl"]
-    result = shell(timer + recipe("hang.json"), 600, "sh", "-c",
-                   f"{interpreter} {SCRIPTS / script} <>never >hung; true", status=124,
-                   cwd=tmp_path)
-    assert "main::inner" in result.stderr
-    saved = [json.loads(line) for line in (tmp_path / "hang.json").read_text().splitlines()]
-    assert [Path(process["command"][0]).name for process in saved] == ["sh", "perl"]
+@pytest.fixture
+def unit(staged):
+    return (staged.prefix / "share" / "pyperlstack" / "pyperlstack-watch@.service").read_text()
 
-    def has_ended(pid):
-        try:
-            return ") Z " in Path(f"/proc/{pid}/stat").read_text()
-        except OSError:
-            return True
 
-    wait_until(lambda: all(has_ended(process["pid"]) for process in saved), "they are killed")
+@pytest.mark.matrix
+def test_systemd_has_nothing_against_the_unit(staged, unit, tmp_path):
+    path = tmp_path / "pyperlstack-watch@web.service"
+    path.write_text(unit.replace("ExecStart=pyperlstack", f"ExecStart={staged.program}"))
+    result = run("verify", "--man=no", path, program="systemd-analyze")
+    assert "pyperlstack" not in result.stdout + result.stderr
+
+
+@needs_root
+@pytest.mark.matrix
+def test_the_command_of_the_unit_works_with_its_capabilities(unit, start, public):
+    settings = dict(re.findall(r"^(\w+)=(.*)", unit, re.M))
+    capabilities = settings["AmbientCapabilities"].lower().replace("cap_", "+").replace(" ", ",")
+    state = public / settings["StateDirectory"].replace("%i", "web")
+    call("install", "-d", "-o", "nobody", state)
+    worker = asleep(start, *WORKER, "deadlock")
+    with control_group() as group:
+        (group / "cgroup.procs").write_text(str(worker.pid))
+        line = settings["ExecStart"].replace("/system.slice/%i.service", f"/{group.name}")
+        _, *arguments = line.replace("%i", "web").replace("%S", str(public)).split()
+        tool = start("setpriv", "--reuid", "nobody", "--regid", "nogroup", "--clear-groups",
+                     "--inh-caps", capabilities, "--ambient-caps", capabilities, program_in(public),
+                     *arguments, "--json")
+        assert causes(tool.report()) == ["cycle"]
+        tool.process.terminate()
+        assert tool.process.wait(PATIENCE) in (0, int(settings["SuccessExitStatus"]))
+    assert causes(snapshot(state / "core"))[0] == "cycle"
 
 
 def test_the_table_of_other_tools_names_only_real_options():
