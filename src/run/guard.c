@@ -23,15 +23,25 @@ static void start_keeper(void *context)
 {
     const struct launch *launch = context;
     close(launch->guards_socket);
-    const pid_t keeper = fork();
-    if (keeper == 0)
+    int gate[2] = {-1, -1};
+    const pid_t keeper = pipe(gate) == 0 ? fork() : -1;
+    if (keeper == 0) {
+        /* Until the worker has left the job, whose signals are not for it. */
+        close(gate[1]);
+        char byte;
+        while (read(gate[0], &byte, 1) > 0)
+            continue;
+        close(gate[0]);
         keeper_serve(launch->words, &launch->inheritance, launch->guard, launch->keepers_socket);
+    }
     if (keeper < 0)
         send(launch->keepers_socket, &(struct news){.cause = errno}, sizeof(struct news), 0);
     close(launch->keepers_socket);
     /* A parent in another group of the session would decide whether the job counts as orphaned. Its
      * end could then bring SIGHUP on the whole job. */
     setsid();
+    close_fd(&gate[0]);
+    close_fd(&gate[1]);
 }
 
 /* Ctrl-Z is not to put the deadline off. */
@@ -66,17 +76,17 @@ bool guard_start(struct guard *guard, const struct plan *plan, struct supervisor
     struct launch launch = {
         plan->command, {.on_child = signal(SIGCHLD, SIG_DFL)}, getpid(), sockets[0], sockets[1]};
     sigprocmask(SIG_SETMASK, &all, &launch.inheritance.blocked);
+    if (plan->after)
+        arrange_to_be_woken(guard->deadline = clock_now() + plan->after);
     /* The keeper is to be waited for, so that the command's CPU time counts as ours. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     const bool has_worker = supervisor_start_ancestor(supervisor, start_keeper, &launch, error);
     close(sockets[1]);
     if (!has_worker)
         return false;
-    if (recv(guard->socket, &guard->news, sizeof guard->news, 0) <= 0 || !guard->news.command)
+    if (recv(guard->socket, &guard->news, sizeof guard->news, 0) <= 0 || !guard->news.keeper)
         return FAIL(error, "cannot start %s: %s", *plan->command,
                     strerror(guard->news.cause ? guard->news.cause : ESRCH));
-    if (plan->after)
-        arrange_to_be_woken(guard->deadline = clock_now() + plan->after);
     release_standard_streams(plan);
     return true;
 }

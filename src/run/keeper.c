@@ -2,6 +2,7 @@
 
 #include "proc/family.h"
 #include "run/command.h"
+#include "run/report.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -146,19 +147,26 @@ static bool take_orders(struct keeper *keeper, int events)
 void keeper_serve(char **words, const struct inheritance *inheritance, pid_t guard, int socket)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    const pid_t command = fork();
-    if (command == 0) {
+    struct keeper keeper = {.socket = socket, .guard = guard, .news.keeper = getpid()};
+    /* Before the command can stop the whole job. */
+    tell(&keeper);
+    keeper.command = fork();
+    if (keeper.command == 0) {
         /* For the workers that follow the first, which are no ancestors of it. */
         prctl(PR_SET_PTRACER, guard);
         signal(SIGCHLD, inheritance->on_child);
         sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
         _exit(command_execute(words));
     }
-    struct keeper keeper = {.socket = socket, .guard = guard, .command = MAX(command, 0)};
-    keeper.news = (struct news){.cause = errno, .keeper = getpid(), .command = keeper.command};
+    if (keeper.command < 0) {
+        complain(*words, strerror(errno));
+        keeper.news.code = CLD_EXITED;
+        keeper.news.status = EXIT_NOTHING;
+        tell(&keeper);
+        _exit(EXIT_NOTHING);
+    }
     prctl(PR_SET_NAME, KEEPER_NAME);
     close_all_but(socket);
-    tell(&keeper);
 
     const sigset_t changes = only(SIGCHLD);
     if (take_orders(&keeper, signalfd(-1, &changes, 0)))

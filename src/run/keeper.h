@@ -24,8 +24,7 @@ struct order {
 
 /* From the keeper, whenever any of it changes. */
 struct news {
-    pid_t keeper;
-    pid_t command;  /* 0 if it could not be started, */
+    pid_t keeper;   /* 0 if it could not be started, */
     int cause;      /* for this reason */
     int code;       /* CLD_*, or 0 */
     int status;     /* as waitid() gives it */

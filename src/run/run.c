@@ -370,6 +370,8 @@ static void report_overdue(struct run *run)
                  arena_format(run->arena,
                               "still running after %g s, so it and its descendants are killed",
                               (double)(plan->after / MICROSECOND) * MICROSECOND / SECOND));
+    /* The worker may have been killed while it slept, which is not to cost the report. */
+    supervisor_forget(run->supervisor);
     inspect(run);
 }
 

@@ -132,15 +132,25 @@ static bool examine(struct watch *watch, struct watched *watched)
     return !is_to_end(watch);
 }
 
-/* Takes the findings that are news. Others' processes get the first chance at theirs. */
-static void claim(struct known_findings *known, const struct watched *watched, bool also_others,
-                  finding_array *news)
+/* The process that a finding is first of all about, if that is watched and can be read. */
+static struct watched *culprit_of(const struct watch *watch, const struct finding *finding)
 {
-    ARRAY_EACH (finding, &watched->snapshot->findings) {
-        if ((also_others || finding_party_in(finding, watched->pid)) &&
-            known_findings_claim(known, watched->snapshot, finding, watched->examined_at))
-            *ARRAY_ADD(known->arena, news) = *finding;
+    ARRAY_EACH (each, &watch->roster.members) {
+        if (finding->parties.count && (*each)->pid == finding->parties.items->pid)
+            return (*each)->is_unreadable ? NULL : *each;
     }
+    return NULL;
+}
+
+/* A finding about another process is that one's to report, so that the core is of use. It falls to
+ * this one only once the other has had its chance. */
+static bool may_claim(const struct watch *watch, const struct watched *watched,
+                      const struct finding *finding, bool also_others)
+{
+    if (finding_party_in(finding, watched->pid))
+        return true;
+    const struct watched *culprit = also_others ? culprit_of(watch, finding) : NULL;
+    return also_others && (!culprit || (culprit->snapshot && culprit->is_accused));
 }
 
 static void report_news(struct watch *watch, const watched_list *examined,
@@ -150,8 +160,12 @@ static void report_news(struct watch *watch, const watched_list *examined,
     finding_array *news = ARENA_NEW_ARRAY(arena, finding_array, examined->count);
     for (int also_others = false; also_others <= true; also_others++) {
         for (size_t i = 0; i < examined->count; i++) {
-            if (examined->items[i]->is_accused)
-                claim(known, examined->items[i], also_others, &news[i]);
+            const struct watched *watched = examined->items[i];
+            ARRAY_EACH (finding, &watched->snapshot->findings) {
+                if (watched->is_accused && may_claim(watch, watched, finding, also_others) &&
+                    known_findings_claim(known, watched->snapshot, finding, watched->examined_at))
+                    *ARRAY_ADD(arena, &news[i]) = *finding;
+            }
         }
     }
     for (size_t i = 0; i < examined->count; i++) {
@@ -166,27 +180,31 @@ static void report_news(struct watch *watch, const watched_list *examined,
     }
 }
 
-/* The parties of a new finding are looked at again together, so that it is told of the right one.
- */
+static void accuse_culprits(struct watch *watch, const struct watched *witness)
+{
+    ARRAY_EACH (finding, &witness->snapshot->findings) {
+        struct watched *culprit = finding_is_alarming(finding) ? culprit_of(watch, finding) : NULL;
+        if (culprit) {
+            culprit->is_accused = true;
+            culprit->owed_at = culprit->owed_at ? culprit->owed_at : witness->owed_at;
+        }
+    }
+    /* They may be too new to be on the roster. */
+    watch->searches.balance = 0;
+}
+
 static void arrange_second_looks(struct watch *watch, const watched_list *examined)
 {
     const nanoseconds then = examined->items[examined->count - 1]->examined_at + LASTING;
-    struct table accused = {0};
     ARRAY_EACH (each, examined) {
         struct watched *watched = *each;
         watched->is_accused = sightings_need_confirming(&watched->sightings);
         if (watched->is_accused || sightings_are_fading(&watched->sightings))
             watched->owed_at = then;
-        ARRAY_EACH (finding, &watched->snapshot->findings) {
-            if (watched->is_accused && finding_is_alarming(finding) && finding->parties.count)
-                table_add(&accused, &watch->scratch, 0, (uint64_t)finding->parties.items->pid);
-        }
     }
-    ARRAY_EACH (each, &watch->roster.members) {
-        if (table_get(&accused, 0, (uint64_t)(*each)->pid)) {
-            (*each)->is_accused = true;
-            (*each)->owed_at = (*each)->owed_at ? (*each)->owed_at : then;
-        }
+    ARRAY_EACH (each, examined) {
+        if (sightings_need_confirming(&(*each)->sightings))
+            accuse_culprits(watch, *each);
     }
 }
 
@@ -243,6 +261,8 @@ static void take_snapshots(struct watch *watch)
     if (goes_on && examined.count)
         judge(watch, &examined);
     supervisor_forget(watch->supervisor);
+    ARRAY_EACH (each, &needy)
+        (*each)->snapshot = NULL;
     charge(watch, payer);
 }
 

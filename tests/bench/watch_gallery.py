@@ -1,47 +1,68 @@
 #!/usr/bin/python3
-"""watch_gallery.py [PATTERN]: does --watch report each hang of the gallery that --check counts?
+"""watch_gallery.py hangs|healthy [PATTERN]: plays scenes of the gallery to --watch.
 
-Its first look stops nothing, so it sees less than a plain snapshot. Without a pattern, which
-is a regular expression for the scenes' names, every fourth scene is played.
+Each hang that --check counts is to be reported, and once. A healthy service is to be neither
+reported nor stopped. PATTERN is a regular expression for the scenes' names; without it, every
+fourth scene is played.
 """
 
 import re
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from measuring import row, table
 
+from catching.setting import stops_made_by
 from gallery.scene import scenes
-from harness.tool import run
+from harness.tool import PROGRAM, run
 
 SIDE_BY_SIDE = 5
-SECONDS = 6
+SECONDS = 7
 
 
-def play(scene):
+def watch(scene):
+    """The findings that were reported, and how often a thread was stopped."""
+    findings = []
     with tempfile.TemporaryDirectory() as directory, scene.playing(directory) as (_, pid):
-        reports = run("--watch", "--json", "--duration", SECONDS, *scene.options, pid,
-                      status=None).snapshots
-    causes = [finding["cause"] for report in reports for finding in report["findings"]]
-    messages = [finding["message"] for report in reports for finding in report["findings"]]
+
+        def watching(before):
+            result = run(*before[1:], PROGRAM, "--watch", "--tree", "--json", "--duration", SECONDS,
+                         *scene.options, pid, program=before[0], status=None)
+            findings.extend(each for report in result.snapshots for each in report["findings"])
+
+        return findings, stops_made_by(Path(directory), watching)
+
+
+def fault_of_hang(scene):
+    findings, _ = watch(scene)
+    causes = [finding["cause"] for finding in findings]
     if not set(causes) & set(scene.value("cause").split("|")):
         return f"missed; it reported {causes}"
-    return "repeated" if len(set(messages)) < len(messages) else None
+    return len({finding["message"] for finding in findings}) < len(findings) and "repeated"
 
 
-def main():
-    hangs = [scene for scene in scenes("hangs")
-             if not {"waiting", "idle"} & set(scene.value("verdict").split("|"))]
-    hangs = [scene for scene in hangs if re.search(sys.argv[1], scene.name)] if sys.argv[1:] \
-        else hangs[::4]
+def fault_of_healthy(scene):
+    findings, stops = watch(scene)
+    return findings[0]["message"] if findings else stops and "stopped"
+
+
+def main(kind, pattern=None):
+    played = [scene for scene in scenes(kind) if kind == "healthy" or
+              not {"waiting", "idle"} & set(scene.value("verdict").split("|"))]
+    played = [scene for scene in played if re.search(pattern, scene.name)] if pattern \
+        else played[::4]
     with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
-        faults = [(scene.name, fault) for scene, fault in zip(hangs, pool.map(play, hangs)) if fault]
+        faults = list(pool.map(fault_of_healthy if kind == "healthy" else fault_of_hang, played))
     table("Scene", "Fault")
-    for fault in faults:
-        row(*fault)
-    print(f"\n{len(hangs) - len(faults)} of {len(hangs)} were reported, and once")
+    for scene, fault in zip(played, faults):
+        if fault:
+            row(scene.name, fault)
+    print(f"\n{sum(not fault for fault in faults)} of {len(played)} were without fault")
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] not in (["hangs"], ["healthy"]):
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

@@ -60,7 +60,7 @@ def cost(start):
     began = time.monotonic()
     working[0].tell("deadlock")
     assert tool.report()["pid"] == working[0].pid
-    table("First look, ms of CPU", "Then, % of a CPU", "Idle threads woken", "Deadlock told after, s")
+    table("First look, ms of CPU", "Then, % of a CPU", "Idle threads woken", "Report after, s")
     row(first * 1000, share * 100, woken, time.monotonic() - began)
 
 
@@ -73,8 +73,9 @@ def memory(start):
     readings = []
     while tool.process.poll() is None:
         try:
-            readings.append([int(tool.status(pid)["VmRSS"].split()[0]) for pid in processes_of(tool)]
-                            + [len(os.listdir(f"/proc/{pid}/fd")) for pid in processes_of(tool)])
+            pids = processes_of(tool)
+            readings.append([int(tool.status(pid)["VmRSS"].split()[0]) for pid in pids] +
+                            [len(os.listdir(f"/proc/{pid}/fd")) for pid in pids])
         except (OSError, KeyError):
             pass
         time.sleep(0.25)

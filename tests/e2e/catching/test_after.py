@@ -190,6 +190,13 @@ def test_a_tree_that_keeps_forking_is_killed(start):
     subprocess.run("cat", stdin=overdue.tool.process.stdout, timeout=PATIENCE, check=True)
 
 
+def test_the_report_outlasts_the_loss_of_the_worker(start):
+    overdue, pids = family(start, "--json")
+    os.kill(*children_of(overdue.tool.pid), signal.SIGKILL)
+    assert overdue.finish().snapshots[0]["pid"] == pids["command"]
+    assert not any(map(state_of, pids.values()))
+
+
 def test_the_first_core_is_of_the_process_that_hangs(start):
     overdue = Overdue(start, "--json", "--save-core", "core", "--max-cores", 2, "--run", "sh", "-c",
                       'sleep 1000 & "$@"; true', "sh", PYTHON, SCRIPTS / "worker.py", "deadlock")
@@ -278,8 +285,7 @@ def test_a_hung_test_suite_is_explained(start, runner, script, verdict):
     wait_until(lambda: f"{verdict}: " in run("--brief", pid, status=None).stdout, "it hangs")
     (line,) = [number for number, text in enumerate((SCRIPTS / script).open(), 1)
                if "<- here" in text]
-    found = [(finding["verdict"], Path(finding["at"].get("file", "")).name, finding["at"].get("line"))
-             for process in overdue.finish().snapshots for finding in process.get("findings", [])
-             if "at" in finding]
-    assert (verdict, script, line) in found
+    places = [finding.get("at", {}) for process in overdue.finish().snapshots
+              for finding in process.get("findings", []) if finding["verdict"] == verdict]
+    assert (script, line) in [(Path(at.get("file", "")).name, at.get("line")) for at in places]
     assert not state_of(pid)

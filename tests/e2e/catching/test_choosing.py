@@ -28,7 +28,7 @@ def test_names_and_command_lines(machine, tmp_path):
     first, second = machine.worker("first"), machine.worker("second")
     program = shutil.copy("/bin/sh", tmp_path / "a-name-of-more-than-15-bytes")
     long_name = machine.start(program, "-c", "echo $$; read line").report()
-    titled = machine.start("perl", "-e", '$0 = "pool: www /srv/app"; $| = 1; print "$$\n"; <>').report()
+    titled = machine.start("perl", "-le", '$0 = "pool: www /srv/app"; $|++; print $$; <>').report()
 
     def found(*globs):
         return pids(machine.run("--json", *(f"--name={glob}" for glob in globs), status=None))
@@ -87,14 +87,18 @@ def test_all_answers_what_is_hung(machine, tmp_path):
     waiter = machine.start("sh", "-c", "echo $$; exec flock lock true").report()
     hung = machine.worker("deadlock").inner
 
-    result = wait_until(lambda: (each := machine.run("--all", "--brief", "--json")).stdout.count("\n")
-                        > 1 and each, "the lock is waited for")
+    def two_findings():
+        result = machine.run("--all", "--brief", "--json")
+        return len(result.snapshots) > 1 and result
+
+    result = wait_until(two_findings, "the lock is waited for")
     summary = "9 processes: 1 hung, 1 waiting, 7 with no finding, 0 may not be read\n"
     assert (pids(result), result.stderr) == ([hung, waiter], f"pyperlstack: {summary}")
     assert [causes(process) for process in result.snapshots] == [["cycle"], ["holder"]]
     VALIDATOR.validate(result.snapshots[0])
     text = machine.run("--all", "--brief", "--check", status=3).stdout
-    assert text.startswith(f"{hung}: ") and "\ndeadlock: " in text and text.endswith("\n\n" + summary)
+    assert text.startswith(f"{hung}: ") and "\ndeadlock: " in text
+    assert text.endswith(f"\n\n{summary}")
     assert len(machine.run("--all", "--json", status=None).snapshots) == 9
 
     def stops(*arguments):

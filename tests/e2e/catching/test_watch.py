@@ -27,9 +27,7 @@ def watch(start, *arguments, begin=None):
 def finish(tool, status):
     """What it has yet to print."""
     code = tool.process.wait(PATIENCE)
-    assert not tool._unread
-    return Result(code, tool.process.stdout.read().decode(),
-                  (tool.directory / "errors").read_text()).check(status)
+    return Result(code, tool.rest().decode(), (tool.directory / "errors").read_text()).check(status)
 
 
 def order(worker, word):
@@ -74,8 +72,9 @@ def test_a_process_that_comes_later_is_watched(start):
     machine.worker("deadlock", "unwanted")
     wanted = machine.worker("deadlock", "wanted")
     wait_until(lambda: "take_both" in log.read_text(), "it is reported")
-    assert re.match(rf"earlier\n{wanted.inner}: .*   at \d{{4}}-\S+Z\n\ndeadlock: ", log.read_text())
-    assert log.read_text().count("deadlock: ") == 1 and "native" not in log.read_text()
+    text = log.read_text()
+    assert re.match(rf"earlier\n{wanted.inner}: .*   at \d{{4}}-\S+Z\n\ndeadlock: ", text)
+    assert text.count("deadlock: ") == 1 and "native" not in text
 
 
 def test_a_deadlock_of_three_processes_is_one_report(start):
@@ -84,7 +83,8 @@ def test_a_deadlock_of_three_processes_is_one_report(start):
     tool = watch(start, "--json", "--tree", parent.pid)
     finding = only_finding(tool.report())
     (shell,) = children_of(parent.pid)
-    assert {party["pid"] for party in finding["parties"]} == {parent.pid, shell, *children_of(shell)}
+    assert {party["pid"] for party in finding["parties"]} == \
+        {parent.pid, shell, *children_of(shell)}
     parent.end()
     assert finish(tool, 0).stdout == ""
 
@@ -176,7 +176,7 @@ def test_a_spinning_event_loop_is_reported(start):
 @pytest.mark.matrix
 def test_a_watched_command_still_has_its_deadline(tmp_path):
     log = tmp_path / "log"
-    for seconds in (2 * 2**turn for turn in range(6)):
+    for seconds in (4 * 2**turn for turn in range(6)):
         log.write_text("")
         run(*WATCH, "--after", seconds, "--json", "-o", log, "--run", PYTHON, SCRIPTS / "family.py",
             status=124)

@@ -77,6 +77,10 @@ class Target:
     def has_report(self):
         return bool(self._unread or select.select([self.process.stdout], [], [], 0)[0])
 
+    def rest(self):
+        """All that it prints from here to its end."""
+        return self._unread + self.process.stdout.read()
+
     def tell(self, line=""):
         self.process.stdin.write(f"{line}\n".encode())
 

@@ -156,8 +156,8 @@ def test_after_reads_a_whole_tree_under_yama(latest):
     """The report waits at the FIFO until the orphan, who has consented to nothing, is asleep."""
     latest.shell("echo guest:x:1001:1001::/:/busybox/sh >>/etc/passwd; mkdir -m 777 /tmp/after; "
                  "mkfifo -m 666 /tmp/after/report; echo 1 >/proc/sys/kernel/yama/ptrace_scope")
-    command = shlex.join(["exec", "/opt/bin/pyperlstack", "--after", "0.1", "--timeout", "300", "-j",
-                          "-o", "/tmp/after/report", "--run", "sh", "-c",
+    command = shlex.join(["exec", "/opt/bin/pyperlstack", "--after", "0.1", "--timeout", "300",
+                          "-j", "-o", "/tmp/after/report", "--run", "sh", "-c",
                           "(/tests/threads-none <&3 &); read line"]) + " 3<&0"
     try:
         with GuestTarget(latest, "/busybox/su", "guest", "-c", command) as target:
