@@ -40,6 +40,7 @@ sources = files(
   'owners.c',
   'plugin.c',
   'polled_locks.c',
+  'previews.c',
   'primitives.c',
   'printer.c',
   'processes.c',

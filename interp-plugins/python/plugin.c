@@ -10,6 +10,7 @@
 #include "gevent.h"
 #include "loops.h"
 #include "native.h"
+#include "previews.h"
 #include "stacks.h"
 #include "waits.h"
 

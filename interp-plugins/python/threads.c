@@ -4,16 +4,16 @@
 #include "containers.h"
 #include "cpu.h"
 #include "native.h"
+#include "previews.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LONGEST_ATTRIBUTE = 48, BASE_FRAMES = 8, MOST_NAMES = 1024, SEVERAL_STATES = 1 };
+enum { LONGEST_ATTRIBUTE = 48, BASE_FRAMES = 8, MOST_NAMES = 1024 };
 
 static const char states_by_address = 0;
 static const char states_by_ident = 0;
 static const char states_by_tid = 0;
-static const char previews = 0;
 static const char threads_by_ident = 0;
 static const char threads_by_inner_tid = 0;
 
@@ -99,86 +99,11 @@ static void attach(const struct python *py, struct py_thread *state)
     }
 }
 
-/* ---- Before the hold ----
- * A sleeper's frames stay as they are, and keep their code objects alive: Python refuses to clear
- * or resume a frame that is executing. Its state may be freed or lent, which the hold checks. */
-
-struct previews {
-    struct py_interpreter interpreter;
-    size_t unconfirmed;
-};
-
-/* The list may change as it is read, so this only tells where to look. */
-static struct previews *begin_previews(const struct python *py)
+void py_add_state(const struct python *py, struct py_thread *state)
 {
-    static const char seen = 0;
-    struct previews *all = pps_allocate(py->host, 1, sizeof *all);
-    const uint64_t interpreter = pps_word_at(py->host, py->variables.interpreters);
-    all->interpreter.address = interpreter;
-    if (pps_word(py, interpreter, INTERPRETER_NEXT) != 0)
-        return all;
-    for (uint64_t address = pps_word(py, interpreter, INTERPRETER_THREADS);
-         address != 0 && pps_word(py, address, THREAD_INTERPRETER) == interpreter &&
-         pps_first_visit(py->host, &seen, address);
-         address = pps_word(py, address, THREAD_NEXT)) {
-        void **cell = pps_cell(py->host, &states_by_ident, pps_word(py, address, THREAD_IDENT));
-        *cell = (void *)(uintptr_t)(*cell ? SEVERAL_STATES : address);
-    }
-    return all;
-}
-
-struct py_thread *py_preview_state(struct python *py, const struct pps_thread *sleeper)
-{
-    void **cell = pps_cell(py->host, &previews, 0);
-    struct previews *all = *cell = *cell ? *cell : begin_previews(py);
-    const uint64_t ident = py_cpu_thread_ident(py, sleeper);
-    const uint64_t address = (uintptr_t)*pps_cell(py->host, &states_by_ident, ident);
-    if (ident == 0 || address == 0 || address == SEVERAL_STATES || py_state_at(py, address))
-        return NULL;
-    const uint64_t top = py_top_of(py, address);
-    if (pps_word(py, address, THREAD_IDENT) != ident || !py_runs_top(py, sleeper, top))
-        return NULL;
-    const struct py_frames frames = py_read_thread_frames(py, address);
-    if (frames.count == 0 || frames.is_broken)
-        return NULL;
-
-    struct py_thread *state = pps_allocate(py->host, 1, sizeof *state);
-    *state = (struct py_thread){.interpreter = &all->interpreter,
-                                .thread = sleeper,
-                                .address = address,
-                                .ident = ident,
-                                .frames = frames,
-                                .previewed_top = top};
-    *pps_cell(py->host, &states_by_address, address) = state;
+    *pps_cell(py->host, &states_by_address, state->address) = state;
     attach(py, state);
-    all->unconfirmed++;
-    return state;
 }
-
-static void confirm_preview(const struct python *py, struct py_thread *state,
-                            const struct py_interpreter *interpreter)
-{
-    struct previews *all = *pps_cell(py->host, &previews, 0);
-    all->unconfirmed -= interpreter->address == all->interpreter.address && !interpreter->label &&
-                        pps_word(py, state->address, THREAD_IDENT) == state->ident &&
-                        py_top_of(py, state->address) == state->previewed_top;
-    state->interpreter = interpreter;
-    state->previewed_top = 0;
-}
-
-static bool previews_are_confirmed(const struct python *py)
-{
-    const struct previews *all = *pps_cell(py->host, &previews, 0);
-    if (!all)
-        return true;
-    /* Another state may have been made for the same thread. */
-    bool is_alone = true;
-    for (const struct py_thread *state = py->threads; state; state = state->next)
-        is_alone &= !state->outer || !(state->is_done || state->outer->is_done);
-    return all->unconfirmed == 0 && is_alone;
-}
-
-/* ---- In the hold ---- */
 
 /* While one thread is traced, the frames of the others change, and nobody asks for them. */
 static bool is_of_another_thread(const struct python *py, const struct py_thread *state)
@@ -248,15 +173,36 @@ static void **remembered_state(const struct python *py, uint64_t ident)
     return py->host->cell(py->host, PPS_FOR_TARGET, &states_by_ident, ident);
 }
 
+static void remember_states(const struct python *py, bool are_all)
+{
+    for (const struct py_thread *each = py->threads; each && are_all; each = each->next)
+        *remembered_state(py, each->ident) = NULL;
+    for (const struct py_thread *each = py->threads; each; each = each->next) {
+        void **cell = remembered_state(py, each->ident);
+        const bool has_other = *cell && (uintptr_t)*cell != each->address;
+        *cell = (void *)(uintptr_t)(has_other ? PY_SEVERAL_STATES : each->address);
+    }
+}
+
+static uint64_t remembered_address(const struct python *py, const struct pps_thread *thread)
+{
+    return (uintptr_t)*remembered_state(py, py_cpu_thread_ident(py, thread));
+}
+
+/* Where there is one interpreter. */
+static bool is_state_of(const struct python *py, uint64_t address, const struct pps_thread *thread)
+{
+    return pps_word(py, address, THREAD_INTERPRETER) == py->interpreters->address &&
+           pps_word(py, address, THREAD_IDENT) == py_cpu_thread_ident(py, thread);
+}
+
 /* Spares a read for each of the other threads. A state that has been freed runs no frames. */
 static bool read_remembered_state(struct python *py)
 {
     const struct pps_thread *thread = py->host->thread(py->host, 0);
-    const uint64_t address = (uintptr_t)*remembered_state(py, py_cpu_thread_ident(py, thread));
+    const uint64_t address = remembered_address(py, thread);
     const struct py_interpreter *only = py->interpreters;
-    if (address == 0 || !only || only->next ||
-        pps_word(py, address, THREAD_INTERPRETER) != only->address ||
-        pps_word(py, address, THREAD_IDENT) != py_cpu_thread_ident(py, thread))
+    if (!only || only->next || !is_state_of(py, address, thread))
         return false;
     struct py_thread *state = pps_allocate(py->host, 1, sizeof *state);
     *state = (struct py_thread){.address = address,
@@ -266,33 +212,8 @@ static bool read_remembered_state(struct python *py)
                                 .thread = thread};
     if (state->frames.count == 0 || !runs(py, thread, state))
         return false;
-    *pps_cell(py->host, &states_by_address, address) = py->threads = state;
-    attach(py, state);
+    py_add_state(py, py->threads = state);
     return true;
-}
-
-static bool read_all_states(struct python *py)
-{
-    bool is_whole = true;
-    struct py_thread **link = &py->threads;
-    *link = NULL;
-    for (const struct py_interpreter *each = py->interpreters; each; each = each->next) {
-        uint64_t address = 0;
-        is_whole &= pps_read(py->host, pps_member(py, each->address, INTERPRETER_THREADS), &address,
-                             PPS_WORD);
-        while (address != 0 && pps_word(py, address, THREAD_INTERPRETER) == each->address) {
-            struct py_thread *known = py_state_at(py, address);
-            if (known && known->previewed_top == 0)
-                break;
-            if (known)
-                confirm_preview(py, known, each);
-            *link = known ? known : read_state(py, each, address);
-            link = &(*link)->next;
-            address = pps_word(py, address, THREAD_NEXT);
-        }
-        is_whole &= address == 0;
-    }
-    return is_whole;
 }
 
 static bool may_run_python(const struct python *py, const struct pps_thread *thread)
@@ -303,20 +224,92 @@ static bool may_run_python(const struct python *py, const struct pps_thread *thr
     return may;
 }
 
+static bool is_listed(const struct py_thread *state)
+{
+    return state && state->previewed_top == 0;
+}
+
+/* Returns the link for the next. */
+static struct py_thread **list_state(struct python *py, const struct py_interpreter *interpreter,
+                                     uint64_t address, struct py_thread **link)
+{
+    *link = py_state_at(py, address);
+    if (*link)
+        py_confirm_preview(py, *link, interpreter);
+    else
+        *link = read_state(py, interpreter, address);
+    return &(*link)->next;
+}
+
+/* New states go to the head of the list, so all beyond one that is remembered have been seen too.
+ * If the wanted ones among those are where they were, a sample can skip the rest. */
+static bool list_older_states(struct python *py, struct py_thread **link)
+{
+    struct pps_host *host = py->host;
+    const struct pps_thread *thread = NULL;
+    for (size_t i = 0; (thread = host->thread(host, i)); i++) {
+        if (!thread->selected)
+            continue;
+        const uint64_t address = remembered_address(py, thread);
+        const bool is_new = address == 0 && is_listed(py_innermost_state(py, thread));
+        if (address == PY_SEVERAL_STATES ||
+            !(is_new || is_state_of(py, address, thread) || !may_run_python(py, thread)))
+            return false;
+    }
+    for (size_t i = 0; (thread = host->thread(host, i)); i++) {
+        const uint64_t address = thread->selected ? remembered_address(py, thread) : 0;
+        if (is_state_of(py, address, thread) && !is_listed(py_state_at(py, address)))
+            link = list_state(py, py->interpreters, address, link);
+    }
+    return true;
+}
+
+static bool is_known_and_left_out(const struct python *py, const struct py_thread *state)
+{
+    return !state->interpreter->label && is_left_out_of_sample(py, state->thread) &&
+           remembered_address(py, state->thread) == state->address;
+}
+
+static bool read_states(struct python *py)
+{
+    bool is_whole = true;
+    bool may_skip = true;
+    struct py_thread **link = &py->threads;
+    *link = NULL;
+    for (const struct py_interpreter *each = py->interpreters; each; each = each->next) {
+        uint64_t address = 0;
+        is_whole &= pps_read(py->host, pps_member(py, each->address, INTERPRETER_THREADS), &address,
+                             PPS_WORD);
+        while (address != 0 && !is_listed(py_state_at(py, address)) &&
+               pps_word(py, address, THREAD_INTERPRETER) == each->address) {
+            link = list_state(py, each, address, link);
+            if (may_skip && is_known_and_left_out(py, py_state_at(py, address))) {
+                if (list_older_states(py, link)) {
+                    remember_states(py, false);
+                    return true;
+                }
+                may_skip = false;
+            }
+            address = pps_word(py, address, THREAD_NEXT);
+        }
+        is_whole &= address == 0;
+    }
+    if (is_whole && (py->host->wants & PPS_WANT_STACKS_ONLY))
+        remember_states(py, true);
+    return is_whole;
+}
+
 bool py_read_threads(struct python *py)
 {
     index_threads(py);
     const bool has_interpreters = read_interpreters(py);
     if (!(py->host->wants & PPS_WANT_ONE_THREAD))
-        return read_all_states(py) && has_interpreters && previews_are_confirmed(py);
+        return read_states(py) && has_interpreters && py_previews_are_confirmed(py);
     const struct pps_thread *thread = py->host->thread(py->host, 0);
     py->threads = NULL;
     if (!may_run_python(py, thread) || read_remembered_state(py))
         return true;
-    const bool is_whole = read_all_states(py) && has_interpreters;
-    for (const struct py_thread *each = py->threads; each; each = each->next)
-        *remembered_state(py, each->ident) = (void *)(uintptr_t)each->address;
-    return is_whole || py_innermost_state(py, thread);
+    return (read_states(py) && has_interpreters) || py_innermost_state(py, thread);
 }
 
 uint64_t py_find_module(struct python *py, const struct py_interpreter *interpreter,

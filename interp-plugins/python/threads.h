@@ -25,8 +25,11 @@ struct py_thread {
     bool is_done;           /* its frames are reported, and it runs no loop */
 };
 
-/* Before the hold. NULL unless the thread has one state, whose frames are on its stack. */
-struct py_thread *py_preview_state(struct python *py, const struct pps_thread *sleeper);
+/* In place of the address of a thread's state. */
+enum { PY_SEVERAL_STATES = 1 };
+
+/* Lets a state with a thread be found by both. */
+void py_add_state(const struct python *py, struct py_thread *state);
 
 /* Fills in py->interpreters and py->threads. False when a list breaks off, or belies a
  * preview. */

@@ -49,7 +49,7 @@ def test_a_thread_that_sleeps_on_is_not_read_again(start):
         assert stack["count"] == 4 and functions_of(stack, "python").count("descend") == 40
         assert thread["name"].startswith("Thread-")
     _, _, _, third, last = trace.split('/mem"')
-    assert third.count("pread64(") < 1.5 * SLEEPERS < last.count("pread64(")
+    assert third.count("pread64(") < SLEEPERS < last.count("pread64(")
     assert third.count("get_robust_list(") == 1 and third.count("openat(") < 3.5 * SLEEPERS
 
 
