@@ -8,12 +8,11 @@ enum { MOST_THREADS = 1 << 17 };
 
 static struct jvm_thread read_thread(const struct jvm *jvm, uint64_t address)
 {
-    const uint64_t os_thread = jvm_get(jvm, address, "JavaThread::_osthread|Thread::_osthread");
     const uint64_t base = jvm_get(jvm, address, "JavaThread::_stack_base|Thread::_stack_base");
     const uint64_t size = jvm_get(jvm, address, "JavaThread::_stack_size|Thread::_stack_size");
     return (struct jvm_thread){
         .address = address,
-        .inner_tid = (int32_t)jvm_get(jvm, os_thread, "OSThread::_thread_id"),
+        .os_thread = jvm_get(jvm, address, "JavaThread::_osthread|Thread::_osthread"),
         .stack_range = {base - size, base},
     };
 }
@@ -26,10 +25,9 @@ static struct jvm_threads read_array(const struct jvm *jvm, uint64_t list)
     struct jvm_threads threads = {.items = pps_allocate(jvm->host, count, sizeof *threads.items)};
     const uint64_t array = jvm_get(jvm, list, "ThreadsList::_threads");
     for (uint64_t i = 0; i < count && !threads.is_damaged; i++) {
-        const uint64_t address = pps_word_at(jvm->host, array + i * PPS_WORD);
-        threads.is_damaged = !jvm_get(jvm, address, "JavaThread::_osthread|Thread::_osthread");
-        if (!threads.is_damaged)
-            threads.items[threads.count++] = read_thread(jvm, address);
+        threads.items[i] = read_thread(jvm, pps_word_at(jvm->host, array + i * PPS_WORD));
+        threads.is_damaged = !threads.items[i].os_thread;
+        threads.count += !threads.is_damaged;
     }
     return threads;
 }
@@ -99,8 +97,9 @@ struct jvm_threads jvm_read_threads(const struct jvm *jvm)
         *pps_cell(host, &by_tid, (uint32_t)native->inner_tid) = (void *)native;
 
     const struct jvm_threads threads = read_list(jvm);
-    for (struct jvm_thread *thread = threads.items, *end = thread + threads.count; thread < end;
-         thread++) {
+    for (size_t i = 0; i < threads.count; i++) {
+        struct jvm_thread *thread = &threads.items[i];
+        thread->inner_tid = (int32_t)jvm_get(jvm, thread->os_thread, "OSThread::_thread_id");
         /* Each is given out once. */
         void **cell = pps_cell(host, &by_tid, (uint32_t)thread->inner_tid);
         thread->native = *cell;

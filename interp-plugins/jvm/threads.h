@@ -6,6 +6,7 @@
 
 struct jvm_thread {
     uint64_t address; /* of the JavaThread */
+    uint64_t os_thread;
     int32_t inner_tid;
     struct pps_range stack_range;
     const struct pps_thread *native; /* NULL if the host has none such */
