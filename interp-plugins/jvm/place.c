@@ -21,6 +21,23 @@ static void hide_plumbing(const struct jvm *jvm, const struct pps_thread *native
     }
 }
 
+/* Without a stop, the host has to search for a JNI function's frame pointer, and calls the result a
+ * guess since Java calls through a register. It is none if the JVM has that very frame on record.
+ */
+static void confirm_guess(const struct jvm *jvm, const struct pps_thread *native,
+                          const struct jvm_stack *stack)
+{
+    const struct jvm_frame *first = stack->count ? &stack->frames[0] : NULL;
+    if (!first || !first->method->is_native || first->native_index == PPS_NO_FRAME ||
+        first->native_index < 2 || native->syscall == PPS_NO_SYSCALL)
+        return;
+    const struct pps_native_frame *const *frame = &native->frames[first->native_index];
+    if (frame[0]->sp == first->sp && !pps_register_known(frame[-2]->preserved, PPS_REG_FP)) {
+        const struct pps_registers registers = *frame[0]->preserved;
+        jvm->host->unwind_from(jvm->host, native, first->native_index, &registers);
+    }
+}
+
 static void report_runs(const struct jvm *jvm, const struct pps_thread *native,
                         const struct jvm_stack *stack)
 {
@@ -61,6 +78,7 @@ static bool report_thread(const struct jvm *jvm, struct jvm_thread *thread)
                    "thread %d was not stopped, and only its registers lead to the Java frames that "
                    "it is running",
                    native->tid);
+    confirm_guess(jvm, native, stack);
     hide_plumbing(jvm, native);
     report_runs(jvm, native, stack);
     return true;

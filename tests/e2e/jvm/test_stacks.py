@@ -28,15 +28,16 @@ def by_name(process):
     return {thread["name"]: thread for thread in process["threads"] if frames_of(thread, "java")}
 
 
-def settled(target, pid=None):
+def settled(target, pid=None, others=("selector",)):
     """Its account, once each thread that gave one has gone on to park, and main to read."""
     account = target.report()
 
     def rests():
         threads = by_name(snapshot(pid or target.pid, "--no-follow", status=None))
         return all(name in threads and threads[name]["state"] == "sleeping" and
-                   re.search(r"Unsafe\.park|readBytes", functions_of(threads[name], "java")[0])
-                   for name in {*account, "main"})
+                   re.search(r"Unsafe\.park|readBytes|EPoll.*ait$",
+                             functions_of(threads[name], "java")[0])
+                   for name in {*account, "main", *others})
 
     wait_until(rests, "the threads rest")
     return account
@@ -123,6 +124,12 @@ def test_plumbing_is_hidden(scene):
     assert "$$Lambda" in run("--frames", "all", f"{target.pid}/{tid}").stdout
 
 
+def test_a_thread_that_is_not_stopped_needs_no_guess(scene):
+    frames = by_name(scene[-1])["selector"]["frames"]
+    assert frames[0]["function"] == "epoll_wait"
+    assert not [frame for frame in frames if frame.keys() & {"guessed", "unplaced"}]
+
+
 def test_locals_are_declined(scene):
     assert "--locals does not apply to jvm" in run("--locals", scene[1].pid).stdout
 
@@ -206,7 +213,7 @@ def test_through_a_foreign_function(jdk, start, tmp_path):
                     SOURCES / "Account.java"], check=True, capture_output=True)
     target = start(jdk.tool("java"), *MODEST, *preview, "--enable-native-access=ALL-UNNAMED",
                    "-cp", tmp_path, "Upcall")
-    account = settled(target)
+    account = settled(target, others=())
     process = snapshot(target.pid)
     assert_equal_to_account(process, account)
     assert in_order(["Upcall.compare", "qsort_r", "Upcall.sort"],

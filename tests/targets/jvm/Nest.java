@@ -1,5 +1,6 @@
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.nio.channels.Selector;
 import java.util.Collections;
 import java.util.function.Consumer;
 
@@ -127,6 +128,8 @@ public class Nest {
         Class.forName("Nest$LateShape").getConstructor().newInstance();
         scene("jni", () -> Bridge.callBack(() -> Bridge.callBack(Nest::plain)));
         scene("wrapper", () -> repeat(FOR_C2, rests -> Bridge.callBack(() -> Account.rest(rests))));
+        // A thread in a timed epoll_wait() is not stopped, so its frame pointer is not known.
+        launch("selector", () -> Selector.open().select(3_600_000));
         Bridge.callBackOnNewThread(Nest::plain);
         Account.await("attached");
         synchronized (held) {
