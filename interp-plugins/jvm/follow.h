@@ -1,5 +1,6 @@
 /* HotSpot describes its frames only at safepoints. From anywhere else, the code is followed to a
- * place that tells where the caller is. Every way through it has to agree on that. */
+ * place that tells where the caller is. Any way through it will do, as all keep the stack in order.
+ */
 #ifndef JVM_FOLLOW_H
 #define JVM_FOLLOW_H
 

@@ -56,6 +56,32 @@ static struct jvm_threads read_list(const struct jvm *jvm)
 
 /* ---- For step(), which may come while threads start and end ---- */
 
+/* The list as it last was, in the order of the stacks. It spares each sample, and each traced call,
+ * the reading of all threads. */
+struct directory {
+    uint64_t signature;
+    struct jvm_thread *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Names the tables of the directory, and of the thread that step() has last asked for. */
+static const char directories, last_stepped;
+
+/* It changes whenever a thread starts or ends, unless a new one takes an old one's address. */
+static uint64_t signature_of_list(const struct jvm *jvm)
+{
+    const uint64_t multiplier = 0x9e3779b97f4a7c15;
+    const uint64_t list = jvm_global(jvm, "ThreadsSMRSupport::_java_thread_list");
+    const uint64_t array = jvm_get(jvm, list, "ThreadsList::_threads");
+    const uint64_t count = jvm_get(jvm, list, "ThreadsList::_length");
+    uint64_t signature = jvm_global(jvm, "Threads::_thread_list") * multiplier +
+                         jvm_global(jvm, "Threads::_number_of_threads");
+    for (uint64_t i = 0; i < count && i < MOST_THREADS; i++)
+        signature = signature * multiplier + pps_word_at(jvm->host, array + i * PPS_WORD);
+    return signature;
+}
+
 static int compare_stacks(const void *left, const void *right)
 {
     const uint64_t a = ((const struct jvm_thread *)left)->stack_range.start;
@@ -70,23 +96,81 @@ static int compare_address_with_stack(const void *key, const void *item)
     return address < range.start ? -1 : address >= range.end;
 }
 
+static void renew(const struct jvm *jvm, struct directory *directory)
+{
+    directory->signature = signature_of_list(jvm);
+    const struct jvm_threads threads = read_list(jvm);
+    directory->count = threads.count;
+    if (!threads.count)
+        return;
+    if (threads.count > directory->capacity) {
+        directory->capacity = 2 * threads.count;
+        directory->items = jvm->host->allocate(jvm->host, PPS_FOR_TARGET,
+                                               directory->capacity * sizeof *threads.items);
+    }
+    memcpy(directory->items, threads.items, threads.count * sizeof *threads.items);
+    qsort(directory->items, threads.count, sizeof *threads.items, compare_stacks);
+}
+
+static struct jvm_thread *look_up(const struct jvm *jvm, const struct directory *directory,
+                                  uint64_t address)
+{
+    static const char checked;
+    const struct jvm_thread *entry = directory->count
+                                         ? bsearch(&address, directory->items, directory->count,
+                                                   sizeof *entry, compare_address_with_stack)
+                                         : NULL;
+    if (!entry)
+        return NULL;
+    void **known = pps_cell(jvm->host, &checked, entry->address);
+    if (!*known) {
+        const struct jvm_thread current = read_thread(jvm, entry->address);
+        *known = pps_copy(jvm->host, &current, sizeof current);
+    }
+    struct jvm_thread *thread = *known;
+    return pps_range_holds(thread->stack_range, address) ? thread : NULL;
+}
+
 struct jvm_thread *jvm_thread_with_stack(const struct jvm *jvm, uint64_t address)
 {
-    static const char by_stack;
-    void **sorted = pps_cell(jvm->host, &by_stack, 0);
-    if (!*sorted) {
-        const struct jvm_threads threads = read_list(jvm);
-        if (threads.count)
-            qsort(threads.items, threads.count, sizeof *threads.items, compare_stacks);
-        *sorted = pps_copy(jvm->host, &threads, sizeof threads);
+    enum { COMPARED, RENEWED }; /* at most once a snapshot each */
+    struct pps_host *host = jvm->host;
+    void **kept = host->cell(host, PPS_FOR_TARGET, &directories, 0);
+    if (!*kept)
+        *kept = host->allocate(host, PPS_FOR_TARGET, sizeof(struct directory));
+    struct directory *directory = *kept;
+    if (pps_first_visit(host, directory, COMPARED) &&
+        directory->signature != signature_of_list(jvm))
+        directory->count = 0;
+    struct jvm_thread *thread = look_up(jvm, directory, address);
+    if (!thread && pps_first_visit(host, directory, RENEWED)) {
+        renew(jvm, directory);
+        thread = look_up(jvm, directory, address);
     }
-    const struct jvm_threads *threads = *sorted;
-    return threads->count ? bsearch(&address, threads->items, threads->count,
-                                    sizeof *threads->items, compare_address_with_stack)
-                          : NULL;
+    return *pps_cell(host, &last_stepped, 0) = thread;
 }
 
 /* ---- For walk() ---- */
+
+static int32_t tid_of(const struct jvm *jvm, const struct jvm_thread *thread)
+{
+    return (int32_t)jvm_get(jvm, thread->os_thread, "OSThread::_thread_id");
+}
+
+static struct jvm_threads read_wanted(const struct jvm *jvm)
+{
+    struct pps_host *host = jvm->host;
+    if (!(host->wants & PPS_WANT_ONE_THREAD))
+        return read_list(jvm);
+    const struct pps_thread *traced = host->thread(host, 0);
+    struct jvm_thread *stepped = *pps_cell(host, &last_stepped, 0);
+    if (stepped && tid_of(jvm, stepped) == traced->inner_tid)
+        return (struct jvm_threads){.items = stepped, .count = 1};
+    bool may_have_java = !traced->complete;
+    for (size_t i = 0; i < traced->frame_count; i++)
+        may_have_java |= !traced->frames[i]->module;
+    return may_have_java ? read_list(jvm) : (struct jvm_threads){0};
+}
 
 struct jvm_threads jvm_read_threads(const struct jvm *jvm)
 {
@@ -96,10 +180,10 @@ struct jvm_threads jvm_read_threads(const struct jvm *jvm)
     for (size_t i = 0; (native = host->thread(host, i)); i++)
         *pps_cell(host, &by_tid, (uint32_t)native->inner_tid) = (void *)native;
 
-    const struct jvm_threads threads = read_list(jvm);
+    const struct jvm_threads threads = read_wanted(jvm);
     for (size_t i = 0; i < threads.count; i++) {
         struct jvm_thread *thread = &threads.items[i];
-        thread->inner_tid = (int32_t)jvm_get(jvm, thread->os_thread, "OSThread::_thread_id");
+        thread->inner_tid = tid_of(jvm, thread);
         /* Each is given out once. */
         void **cell = pps_cell(host, &by_tid, (uint32_t)thread->inner_tid);
         thread->native = *cell;

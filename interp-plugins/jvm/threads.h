@@ -20,7 +20,7 @@ struct jvm_threads {
     bool is_damaged;
 };
 
-/* For walk(). With PPS_WANT_ONE_THREAD, all others have no native thread. */
+/* For walk(). With PPS_WANT_ONE_THREAD, the others may be left out. */
 struct jvm_threads jvm_read_threads(const struct jvm *jvm);
 
 /* For step(): by an address on its stack. NULL if there is none. */

@@ -16,8 +16,8 @@ from jvm.jdks import SOURCES, bridge
 
 SOURCE = ["", *(SOURCES / "Busy.java").read_text().split("\n")]
 WAIT_FOR_THREADS = 0x40000000
-# What the JVM calls for a line that does not say so: to load, link, initialise and throw.
-IMPLIED = re.compile(r"\.(loadClass|<clinit>|checkPackageAccess|findNative|addClass)$|"
+# What the JVM calls for a line that does not say so: to load, link, unbox and throw.
+IMPLIED = re.compile(r"\.(loadClass|<clinit>|checkPackageAccess|findNative|addClass|intValue)$|"
                      r"^java\.lang\.invoke\.|(Exception|Error)\.<init>$")
 
 

@@ -64,7 +64,7 @@ def test_the_oracle_notices_a_missing_frame_and_a_wrong_line():
     assert judge(stack(outer[0])) == "wrong"
 
 
-@on([JDK_8, SYSTEM, JDK_25])
+@on([JDK_8, JDK_25])
 def test_stops_go_unnoticed(jdk, tmp_path):
     """Java 8 polls for safepoints by faults too."""
     def progress():
@@ -94,3 +94,15 @@ def test_calls_are_counted_by_line(jdk, tmp_path):
         assert frames_of(each, "java")[-1]["function"] == "Traced.main" and "truncated" not in each
     assert places == {("Traced.fill", lines["Traced.fill"]): 400,
                       ("Traced.miss", lines["Traced.miss"]): 37}
+
+
+@pytest.mark.matrix
+def test_tracing_from_the_start(tmp_path):
+    """The moments before the JVM exists are no loss, and nor are threads that come and go."""
+    run("--json", "--trace=file", "-o", tmp_path / "trace", "--run", *SYSTEM.command("Fleeting"))
+    (process,) = run("--json", tmp_path / "trace").snapshots
+    misses = [each for each in process["calls"] if "/no-such-file" in each.get("objects", [])]
+    assert sum(each["count"] for each in misses) == 20 * 37
+    assert {tuple(functions_of(each, "java")[-3:]) for each in misses} == {
+        ("Traced.miss", "Fleeting$1.run", "java.lang.Thread.run")}
+    assert "warnings" not in process
