@@ -86,25 +86,39 @@ const struct jvm_stack *jvm_actor_stack(const struct jvm_scene *scene, struct jv
         actor->stack = jvm_stack_of(scene->jvm, actor->thread);
     } else if (!actor->stack) {
         struct jvm_stack *frozen = pps_allocate(scene->host, 1, sizeof *frozen);
-        jvm_add_frozen_frames(scene->jvm, actor->object, frozen);
+        /* Without a status, it is being mounted or unmounted. */
+        if (actor->status)
+            jvm_add_frozen_frames(scene->jvm, actor->object, frozen);
         actor->stack = frozen;
     }
     return actor->stack;
 }
 
+static bool is_in_lead(const struct jvm_stack *stack, size_t index)
+{
+    enum { DEEPEST = 16 };
+    return index < stack->count && index < DEEPEST && stack->frames[index].method->is_library;
+}
+
+/* Thousands may wait in one way, so each answer is kept under a hash of the library's frames. */
 const struct jvm_frame *jvm_waits_in(const struct jvm_scene *scene, struct jvm_actor *actor,
                                      const char *functions)
 {
-    enum { DEEPEST = 16 };
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     const struct jvm_stack *stack = jvm_actor_stack(scene, actor);
-    for (size_t i = 0; i < stack->count && i < DEEPEST; i++) {
-        const struct jvm_method *method = stack->frames[i].method;
-        if (jvm_is_among(method->function, functions))
-            return &stack->frames[i];
-        if (!method->is_library)
-            break;
+    if (!actor->lead) {
+        for (size_t i = 0; is_in_lead(stack, i); i++)
+            actor->lead = (actor->lead + stack->frames[i].method->address + 1) * golden_ratio;
     }
-    return NULL;
+    void **known = pps_cell(scene->host, functions, actor->lead);
+    if (!*known) {
+        size_t i = 0;
+        while (is_in_lead(stack, i) && !jvm_is_among(stack->frames[i].method->function, functions))
+            i++;
+        *known = pps_copy(scene->host, &i, sizeof i);
+    }
+    const size_t index = *(const size_t *)*known;
+    return is_in_lead(stack, index) ? &stack->frames[index] : NULL;
 }
 
 bool jvm_is_all_library(const struct jvm_scene *scene, struct jvm_actor *actor)

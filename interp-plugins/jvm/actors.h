@@ -29,6 +29,7 @@ struct jvm_actor {
     uint64_t object;           /* what Thread.currentThread() gives it */
     uint32_t status;
     const struct jvm_stack *stack; /* see jvm_actor_stack() */
+    uint64_t lead;                 /* a hash of the library's frames on top of that */
     struct jvm_pool *pool;         /* of which it is a worker */
 
     struct pps_wait *wait;
@@ -72,8 +73,8 @@ bool jvm_actor_is_in(const struct jvm_scene *scene, const struct jvm_actor *acto
 
 /* Never NULL. */
 const struct jvm_stack *jvm_actor_stack(const struct jvm_scene *scene, struct jvm_actor *actor);
-/* The innermost frame of one of these functions, which "|" divides, with only library code on top
- * of it; or NULL. */
+/* The innermost frame of one of these functions of a library, which "|" divides, with none of the
+ * user's code on top of it; or NULL. */
 const struct jvm_frame *jvm_waits_in(const struct jvm_scene *scene, struct jvm_actor *actor,
                                      const char *functions);
 bool jvm_is_all_library(const struct jvm_scene *scene, struct jvm_actor *actor);

@@ -4,7 +4,7 @@
 
 enum { MOST_UNASKED = 2000, DEEPEST_CLASS = 8 };
 
-uint32_t jvm_virtual_status(const struct jvm *jvm, uint64_t object)
+static uint32_t status_for(const struct jvm *jvm, uint64_t klass, int64_t state)
 {
     /* The numbers differ between releases, and the class has them as constants. */
     static const struct {
@@ -22,8 +22,6 @@ uint32_t jvm_virtual_status(const struct jvm *jvm, uint64_t object)
         {"UNBLOCKED", JVM_AWAITS_CARRIER},
         {"TERMINATED", JVM_TERMINATED},
     };
-    const uint64_t klass = jvm_class_of(jvm, object);
-    const int64_t state = jvm_number(jvm, object, "state");
     for (size_t i = 0; i < PPS_COUNT(states); i++) {
         if (jvm_static_number(jvm, klass, states[i].name, -1) != state)
             continue;
@@ -33,6 +31,20 @@ uint32_t jvm_virtual_status(const struct jvm *jvm, uint64_t object)
         return states[i].status | (may_be_timed ? JVM_TIMED : 0);
     }
     return 0;
+}
+
+uint32_t jvm_virtual_status(const struct jvm *jvm, uint64_t object)
+{
+    /* Above it is a debugger's bit. */
+    enum { STATE_MASK = 0xff };
+    static const char statuses;
+    const int64_t state = jvm_number(jvm, object, "state") & STATE_MASK;
+    void **known = pps_cell(jvm->host, &statuses, (uint64_t)state);
+    if (!*known) {
+        const uint32_t status = status_for(jvm, jvm_class_of(jvm, object), state);
+        *known = pps_copy(jvm->host, &status, sizeof status);
+    }
+    return *(const uint32_t *)*known;
 }
 
 /* ---- Chunks ---- */
