@@ -100,7 +100,9 @@ static bool add_thread(void *context, uint64_t object)
 static bool add_container(struct census *census, uint64_t container)
 {
     const struct jvm *jvm = census->scene->jvm;
-    return jvm_each_key(jvm, jvm_ref(jvm, container, "threads|virtualThreads"), add_thread, census);
+    const uint64_t flock = jvm_ref(jvm, container, "flock");
+    return jvm_each_key(jvm, jvm_ref(jvm, flock ? flock : container, "threads|virtualThreads"),
+                        add_thread, census);
 }
 
 static bool add_registered(void *context, uint64_t reference)

@@ -55,7 +55,7 @@ def assert_lists_all(process, account):
 def test_stacks_and_waits(jdk, tmp_path):
     with jdk.with_options("", "-Xmx64m", CARRIERS).running(tmp_path, "Virtual") as target:
         account = target.report()
-        assert len(account) == 32
+        assert len(account) == 33
 
         def settled():
             process = snapshot(target.pid, "--no-follow", status=None)
@@ -69,3 +69,5 @@ def test_stacks_and_waits(jdk, tmp_path):
         assert_lists_all(snapshot(target.pid, "--tasks", "--no-follow"), account)
         run("--save-core", tmp_path / "saved", "--tasks", "--no-follow", target.pid)
         assert_lists_all(snapshot(tmp_path / "saved", "--tasks"), account)
+        if jdk == JDK_21:
+            assert_lists_all(snapshot(target.kernel_core(), "--tasks"), account)

@@ -66,9 +66,9 @@ public class Virtual {
             descend(depth - 1, job);
     }
 
-    /* Frames that do not fit in a thread's chunk go into a new one. */
+    /* Frames go into a new chunk if the last is too small, or a collection has seen it. */
     static void inStages(Job last) throws Exception {
-        descend(20, () -> { Thread.yield(); descend(40, () -> { Thread.yield(); descend(80, last); }); });
+        descend(20, () -> { Thread.yield(); System.gc(); descend(40, () -> { Thread.yield(); descend(80, last); }); });
     }
 
     /* No thread leaves its carrier in here. */
@@ -102,6 +102,19 @@ public class Virtual {
             Thread.sleep(1);
         for (Thread thread : THREADS.subList(before, before + 21))
             await(thread, "rest");
+    }
+
+    /* By reflection, since it is a preview that differs between releases. */
+    static void scope() throws Exception {
+        Class<?> type = Class.forName("java.util.concurrent.StructuredTaskScope");
+        Object scope = type.isInterface() ? type.getMethod("open").invoke(null) : type.getConstructor().newInstance();
+        CompletableFuture<Thread> subtask = new CompletableFuture<>();
+        type.getMethod("fork", Callable.class).invoke(scope, Executors.callable(runnable(() -> {
+            Thread.currentThread().setName("subtask");
+            subtask.complete(Thread.currentThread());
+            rest();
+        })));
+        await(subtask.get(), "rest");
     }
 
     static void locks() throws Exception {
@@ -138,6 +151,7 @@ public class Virtual {
 
     public static void main(String[] arguments) throws Exception {
         stacks();
+        scope();
         locks();
         monitors();
         StringJoiner account = new StringJoiner(",", "{", "}");
