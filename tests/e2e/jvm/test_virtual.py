@@ -21,8 +21,9 @@ KINDS = {"sleeper": "sleep", "unnotified": "condition", "chained": "latch", "pin
 
 
 def own_name(owner):
-    match = re.match(r"VirtualThread\[#\d+,(.*?)\]", owner["name"])
-    return match[1] if match else owner["name"]
+    name = owner.get("name", "")
+    match = re.match(r"VirtualThread\[#\d+,(.*?)\]", name)
+    return match[1] if match else name
 
 
 def by_name(owners):

@@ -9,8 +9,11 @@ from jvm.jdks import JDK_8, JDK_11, JDK_21, JDK_25, SYSTEM, on
 pytestmark = pytest.mark.long
 
 EXPERIMENTAL = "-XX:+UnlockExperimentalVMOptions"
-SERIAL, PARALLEL, G1, ZGC, SHENANDOAH = (
-    f"-XX:+Use{name}GC" for name in ("Serial", "Parallel", "G1", "Z", "Shenandoah"))
+SERIAL, PARALLEL, G1, SHENANDOAH = (
+    f"-XX:+Use{name}GC" for name in ("Serial", "Parallel", "G1", "Shenandoah"))
+# A cycle of its own accord would mend the pointers that the last has left stale.
+ZGC = (EXPERIMENTAL, "-XX:+UseZGC", "-XX:ZFragmentationLimit=0", "-XX:+UnlockDiagnosticVMOptions",
+       "-XX:-ZProactive")
 WIDE = ("-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers")
 COMPACT = "-XX:+UseCompactObjectHeaders"
 BIASED = ("-XX:+UseBiasedLocking", "-XX:BiasedLockingStartupDelay=0")
@@ -18,16 +21,16 @@ SETTINGS = [
     JDK_8.with_options("parallel-biased", PARALLEL, *BIASED),
     JDK_8.with_options("serial-wide", SERIAL, *WIDE),
     JDK_11.with_options("g1-biased", G1, *BIASED),
-    JDK_11.with_options("zgc", EXPERIMENTAL, ZGC),
+    JDK_11.with_options("zgc", *ZGC),
     SYSTEM,
-    SYSTEM.with_options("zgc", ZGC),
+    SYSTEM.with_options("zgc", *ZGC),
     SYSTEM.with_options("shenandoah", SHENANDOAH),
     JDK_21.with_options("serial-lightweight", SERIAL, EXPERIMENTAL, "-XX:LockingMode=2"),
-    JDK_21.with_options("zgc", ZGC),
-    JDK_21.with_options("generational-zgc", ZGC, "-XX:+ZGenerational"),
+    JDK_21.with_options("zgc", *ZGC),
+    JDK_21.with_options("generational-zgc", *ZGC, "-XX:+ZGenerational"),
     JDK_25.with_options("g1-compact", G1, COMPACT),
     JDK_25.with_options("parallel-legacy", PARALLEL, "-XX:LockingMode=1", WIDE[0]),
-    JDK_25.with_options("zgc", ZGC),
+    JDK_25.with_options("zgc", *ZGC),
     JDK_25.with_options("shenandoah-compact", SHENANDOAH, COMPACT),
 ]
 HEAP = 128 << 20
@@ -130,8 +133,8 @@ def assert_is_right_or_unknown(process, tids):
         wait = thread.get("wait", {})
         if name not in WAITS:
             continue
-        # The kernel has its first bytes, or those of the thread that started it.
-        assert thread["name"] in (name, "java") or thread["name"][:7] == name[:7] or name == "café"
+        # Else it is what the kernel has.
+        assert thread["name"] in (name, name[:15], "java", "unnamed") or name == LONG_NAME
         holders = {tids[party["tid"]] for party in wait.get("on", []) if "tid" in party}
         assert holders <= {*WAITS[name][2:], "slow-1", "slow-2"}, name
         assert ("owner_state" in wait) <= (name == "heir")

@@ -23,11 +23,13 @@ public class Waits {
     static final long HOUR = 3_600_000;
     static volatile Object garbage;
     static Process child;
+    static Thread renamed;
+    /* It is dropped before the last collection, since sparse pages are the ones that are emptied. */
+    static final List<byte[]> FILLER = new ArrayList<>();
 
     static Thread start(String name, Job job) {
-        /* Sparse pages are the ones that a collector empties. */
         for (int i = 0; i < 2000; i++)
-            garbage = new byte[100];
+            FILLER.add(new byte[100]);
         Thread thread = new Thread(() -> {
             try {
                 job.run();
@@ -202,7 +204,7 @@ public class Waits {
 
     static void others() throws Exception {
         Thread sleeper = waiter("a name that is too long for the kernel: \u00e9\u4e16\ud83d\ude00", "rest", Waits::rest);
-        waiter("caf\u00e9", "rest", Waits::rest);
+        renamed = waiter("unnamed", "rest", Waits::rest);
         waiter("join", "join", sleeper::join);
         waiter("timed join", "join", () -> sleeper.join(HOUR));
         Object monitor = new Account();
@@ -237,6 +239,12 @@ public class Waits {
             deadlocked.add(quoted(info.getThreadName()));
         /* Last, since to use a pointer mends it. */
         System.gc();
+        FILLER.clear();
+        System.gc();
+        /* What the objects have left behind is out of date now, and then overwritten. */
+        renamed.setName("caf\u00e9");
+        for (int i = 0; i < 2000; i++)
+            BALLAST.add(new byte[10_000]);
         Runtime runtime = Runtime.getRuntime();
         System.out.println("{\"owners\":" + owners + ",\"deadlocked\":" + deadlocked + ",\"used\":" +
                            (runtime.totalMemory() - runtime.freeMemory()) + "}");
@@ -251,8 +259,6 @@ public class Waits {
         readWriteLocks();
         futures();
         others();
-        for (int i = 0; i < 2000; i++)
-            BALLAST.add(new byte[10_000]);
         initialisers();
         System.out.println("{}");
         RELEASED.await();
