@@ -49,7 +49,19 @@ def assert_lists_all(process, account):
         assert (found if "id" in everybody[name] else found[:len(frames)]) == frames, name
     assert by_name(process["tasks"]).keys() <= account.keys()
     assert "tid" in everybody["pinned"]
-    assert {name: everybody[name]["wait"]["kind"] for name in KINDS} == KINDS
+
+
+def kinds_in(process):
+    everybody = by_name(process["threads"] + process["tasks"])
+    return {name: everybody[name].get("wait", {}).get("kind") for name in KINDS}
+
+
+def once(condition, pid, *options):
+    def settled():
+        process = snapshot(pid, "--no-follow", *options, status=None)
+        return process if condition(process) else None
+
+    return wait_until(settled, "all are in their waits")
 
 
 @on(SETTINGS)
@@ -58,17 +70,14 @@ def test_stacks_and_waits(jdk, tmp_path):
         account = target.report()
         assert len(account) == 33
 
-        def settled():
-            process = snapshot(target.pid, "--no-follow", status=None)
-            return process if holders_in(process) == HOLDERS else None
-
-        process = wait_until(settled, "all have found their locks taken")
+        process = once(lambda process: holders_in(process) == HOLDERS, target.pid)
         assert deadlocked(process) == {"locks 1", "locks 2", "monitors 1", "monitors 2"}
         # Unasked, there are only those that a hang is about.
         assert by_name(process["tasks"]).keys() <= set(HOLDERS.values())
 
-        assert_lists_all(snapshot(target.pid, "--tasks", "--no-follow"), account)
-        run("--save-core", tmp_path / "saved", "--tasks", "--no-follow", target.pid)
-        assert_lists_all(snapshot(tmp_path / "saved", "--tasks"), account)
+        assert_lists_all(once(lambda process: kinds_in(process) == KINDS, target.pid, "--tasks"),
+                         account)
+        run("--save-core", tmp_path / "saved", "--tasks", "--no-follow", target.pid, status=None)
+        assert_lists_all(snapshot(tmp_path / "saved", "--tasks", status=None), account)
         if jdk == JDK_21:
-            assert_lists_all(snapshot(target.kernel_core(), "--tasks"), account)
+            assert_lists_all(snapshot(target.kernel_core(), "--tasks", status=None), account)

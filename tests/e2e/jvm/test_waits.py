@@ -3,7 +3,7 @@
 import pytest
 
 from harness.target import wait_until
-from harness.tool import run, snapshot
+from harness.tool import snapshot
 from jvm.jdks import JDK_8, JDK_11, JDK_21, JDK_25, SYSTEM, on
 
 pytestmark = pytest.mark.long
@@ -100,9 +100,11 @@ def summary(process):
             for name, wait in waits_of(process).items() if name in WAITS}
 
 
-def once_waiting(pid, names):
+def once_waiting(pid, names, core=None):
     def settled():
-        process = snapshot(pid, "--no-follow", status=None)
+        if core:
+            core.unlink(missing_ok=True)
+        process = snapshot(pid, "--no-follow", *["--save-core", core] * bool(core), status=None)
         waits = waits_of(process)
         return process if all(waits.get(name, {}).get("kind") == WAITS[name][0]
                               for name in names) else None
@@ -154,7 +156,7 @@ def test_waits_and_their_owners(jdk, tmp_path):
         assert heap == {"used": pytest.approx(account["used"], abs=8 << 20), "limit": HEAP}
 
         if jdk in (SYSTEM, SETTINGS[-2]):
-            run("--save-core", tmp_path / "saved", "--no-follow", target.pid, status=None)
+            once_waiting(target.pid, WAITS, core=tmp_path / "saved")
             assert_is_right(snapshot(tmp_path / "saved", status=None), account)
 
         tids = {thread["tid"]: thread["name"] for thread in process["threads"]}
