@@ -84,6 +84,8 @@ uint64_t jvm_search_frame(const struct jvm *jvm, const struct jvm_frame *frame,
 
 /* ---- Waits ---- */
 
+enum { JVM_MOST_PARTIES = 64 };
+
 struct pps_wait *jvm_begin_wait(struct jvm_scene *scene, struct jvm_actor *actor,
                                 struct pps_wait wait);
 /* With NULL, which stands for somebody unknown, anyone may end the wait. */

@@ -39,7 +39,10 @@ static bool each_of_first(const struct jvm *jvm, uint64_t object, uint32_t most,
                           jvm_item_visitor *visit, void *context)
 {
     const struct jvm_array array = jvm_array(jvm, object);
-    for (uint32_t i = 0; array.has_objects && i < array.length && i < most; i++) {
+    uint8_t readable;
+    for (uint64_t i = 0; array.has_objects && i < array.length && i < most &&
+                         PPS_READ(jvm->host, array.items + i * array.width, &readable);
+         i++) {
         const uint64_t item = jvm_item(jvm, &array, i);
         if (item && !visit(context, item))
             return false;

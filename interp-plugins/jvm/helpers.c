@@ -118,7 +118,8 @@ void jvm_report_helpers(struct jvm_scene *scene, bool may_wake)
 
 struct handlers {
     const struct jvm *jvm;
-    uint64_t of_program; /* bit N for signal N + 1 */
+    bool is_programs[NSIG];
+    bool any_is_programs;
 };
 
 static bool note_handlers(void *context, uint64_t first_entry)
@@ -128,17 +129,20 @@ static bool note_handlers(void *context, uint64_t first_entry)
     struct jvm_chain entries = {.next = first_entry, .link = "next"};
     while (jvm_chain_next(jvm, &entries)) {
         const int64_t signal = jvm_number(jvm, jvm_ref(jvm, entries.node, "key"), "number");
-        if (signal > 0 && signal < NSIG &&
-            !jvm_is_a(jvm, jvm_ref(jvm, entries.node, "value"), "java.lang.Terminator$1"))
-            handlers->of_program |= UINT64_C(1) << (signal - 1);
+        if (signal <= 0 || signal >= NSIG)
+            continue;
+        if (jvm_is_a(jvm, jvm_ref(jvm, entries.node, "value"), "java.lang.Terminator$1"))
+            jvm->host->discount_handler(jvm->host, (int)signal);
+        else
+            handlers->any_is_programs = handlers->is_programs[signal] = true;
     }
     return true;
 }
 
 bool jvm_discount_handlers(const struct jvm_scene *scene)
 {
-    /* The last but two interrupts a thread whose descriptor is closed. */
-    static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGUSR2, SIGTERM, NSIG - 3};
+    /* These dump the threads, suspend one, and interrupt one whose descriptor is closed. */
+    static const int signals[] = {SIGQUIT, SIGUSR2, NSIG - 3};
     const struct jvm *jvm = scene->jvm;
     const uint64_t klass = jvm_find_subclass(
         jvm, scene->root_class, jvm->release > 8 ? "jdk.internal.misc.Signal" : "sun.misc.Signal");
@@ -146,10 +150,9 @@ bool jvm_discount_handlers(const struct jvm_scene *scene)
     jvm_each_item(jvm, jvm_ref(jvm, jvm_static_ref(jvm, klass, "handlers"), "table"), note_handlers,
                   &handlers);
     for (size_t i = 0; i < PPS_COUNT(signals); i++) {
-        /* With -Xrs, and in a program that embeds the JVM, the first three may be that program's.
-         */
-        if ((klass || signals[i] >= SIGUSR2) && !((handlers.of_program >> (signals[i] - 1)) & 1))
+        if (!handlers.is_programs[signals[i]] &&
+            (signals[i] != SIGQUIT || !jvm_flag_is_on(jvm, "ReduceSignalUsage")))
             scene->host->discount_handler(scene->host, signals[i]);
     }
-    return !handlers.of_program;
+    return !handlers.any_is_programs;
 }

@@ -88,7 +88,9 @@ static void add_readers(struct jvm_scene *scene, struct jvm_actor *actor, uint64
     const struct reader *readers = readers_of(scene, lock);
     if (!readers)
         jvm_add_party(scene, actor, NULL);
-    for (const struct reader *reader = readers; reader; reader = reader->next) {
+    size_t count = 0;
+    for (const struct reader *reader = readers; reader && count++ < JVM_MOST_PARTIES;
+         reader = reader->next) {
         jvm_add_owner(scene, actor, reader->thread);
         if (reader->thread == actor->object)
             scene->host->add_hint(scene->host, actor->wait,

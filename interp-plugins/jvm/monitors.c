@@ -54,16 +54,20 @@ static struct jvm_actor *owner_by_stack(const struct jvm_scene *scene, uint64_t 
 
 static struct jvm_actor *owner_by_id(const struct jvm_scene *scene, uint64_t id)
 {
+    static const char listed, by_id;
     const struct jvm *jvm = scene->jvm;
+    struct pps_host *host = scene->host;
+    if (!pps_first_visit(host, &listed, 0))
+        return *pps_cell(host, &by_id, id);
+    for (struct jvm_actor *actor = scene->unmounted; actor; actor = actor->next)
+        *pps_cell(host, &by_id, (uint64_t)jvm_number(jvm, actor->object, "tid")) = actor;
+    /* A carrier goes by the id of its virtual thread. */
     JVM_EACH_PLATFORM (actor, scene) {
-        if (jvm_get(jvm, actor->thread->address, "JavaThread::_monitor_owner_id") == id ||
-            (uint64_t)jvm_number(jvm, actor->platform_object, "tid") == id)
-            return actor;
+        *pps_cell(host, &by_id, (uint64_t)jvm_number(jvm, actor->platform_object, "tid")) = actor;
+        *pps_cell(host, &by_id,
+                  jvm_get(jvm, actor->thread->address, "JavaThread::_monitor_owner_id")) = actor;
     }
-    struct jvm_actor *actor = scene->unmounted;
-    while (actor && (uint64_t)jvm_number(jvm, actor->object, "tid") != id)
-        actor = actor->next;
-    return actor;
+    return *pps_cell(host, &by_id, id);
 }
 
 static bool is_same(const struct jvm *jvm, uint64_t object, const void *sought)
@@ -81,21 +85,45 @@ static struct pps_range lock_stack_of(const struct jvm *jvm, const struct jvm_ac
                               actor->thread->address + jvm_get(jvm, stack, "LockStack::_top")};
 }
 
+struct lock_stack {
+    struct jvm_actor *actor;
+    struct pps_range words;
+    struct lock_stack *next;
+};
+
+static void add_lock_stack(const struct jvm *jvm, struct jvm_actor *actor, void **list)
+{
+    const struct lock_stack stack = {actor, lock_stack_of(jvm, actor), *list};
+    if (stack.words.start < stack.words.end)
+        *list = pps_copy(jvm->host, &stack, sizeof stack);
+}
+
+/* Those that are not empty. */
+static const struct lock_stack *lock_stacks(const struct jvm_scene *scene)
+{
+    static const char listed, stacks;
+    void **list = pps_cell(scene->host, &stacks, 0);
+    if (!pps_first_visit(scene->host, &listed, 0))
+        return *list;
+    JVM_EACH_PLATFORM (actor, scene)
+        add_lock_stack(scene->jvm, actor, list);
+    for (struct jvm_actor *actor = scene->unmounted; actor; actor = actor->next)
+        add_lock_stack(scene->jvm, actor, list);
+    return *list;
+}
+
 /* Under ZGC a stale address can pass for the object's, so only a single match counts. */
 static struct jvm_actor *owner_by_lock_stack(const struct jvm_scene *scene, uint64_t object)
 {
-    const struct jvm *jvm = scene->jvm;
     struct jvm_actor *owner = NULL;
-    size_t matches = 0;
-    JVM_EACH_PLATFORM (actor, scene) {
-        if (jvm_search_stack(jvm, lock_stack_of(jvm, actor), is_same, &object) && !matches++)
-            owner = actor;
+    for (const struct lock_stack *stack = lock_stacks(scene); stack; stack = stack->next) {
+        if (!jvm_search_stack(scene->jvm, stack->words, is_same, &object))
+            continue;
+        if (owner)
+            return NULL;
+        owner = stack->actor;
     }
-    for (struct jvm_actor *actor = scene->unmounted; actor; actor = actor->next) {
-        if (jvm_search_stack(jvm, lock_stack_of(jvm, actor), is_same, &object) && !matches++)
-            owner = actor;
-    }
-    return matches == 1 ? owner : NULL;
+    return owner;
 }
 
 static struct jvm_actor *find_owner(const struct jvm_scene *scene, uint64_t monitor)

@@ -273,6 +273,11 @@ void jvm_add_fork_join_runners(struct jvm_scene *scene, struct jvm_actor *actor)
             backlog_of(scene->jvm, pool))
             return;
     }
+    size_t count = 0;
+    JVM_EACH_PLATFORM (runner, scene)
+        count += runs_fork_join_task(scene, runner);
+    if (count > JVM_MOST_PARTIES)
+        return;
     JVM_EACH_PLATFORM (runner, scene) {
         if (runner == actor || !runs_fork_join_task(scene, runner))
             continue;

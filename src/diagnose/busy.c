@@ -77,7 +77,9 @@ void find_blocked_loops(struct examination *exam)
 static bool is_kept_by(const struct examination *exam, const struct actor *actor,
                        const struct actor *spinner)
 {
-    if (!actor->wait || !same_text(actor->wait->kind, WAIT_SAFEPOINT))
+    if (!actor->wait)
+        return false;
+    if (!same_text(actor->wait->kind, WAIT_SAFEPOINT))
         return sole_party(exam->graph, actor) == spinner && same_text(actor->wait->kind, WAIT_GIL);
     ARRAY_EACH (party, &actor->wait->on) {
         if (parties_match(party, &spinner->party))

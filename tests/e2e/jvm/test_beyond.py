@@ -1,4 +1,4 @@
-"""What ThreadMXBean cannot tell: deadlocks that leave Java, who could still wake whom, and deaths."""
+"""What ThreadMXBean cannot tell: deadlocks that leave Java, who can wake whom, and deaths."""
 
 import signal
 
