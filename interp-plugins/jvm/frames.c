@@ -197,13 +197,10 @@ static bool is_carrier_frame(const struct jvm *jvm, struct jvm_link link)
            strcmp(found.frames[0].method->function, "jdk.internal.vm.Continuation.run") == 0;
 }
 
-/* The tables do not lead to the ContinuationEntry. But only that and the last frame's arguments lie
- * before the return address of the one method that enters a continuation. */
-static struct jvm_link cross_barrier(const struct jvm *jvm, struct jvm_link link)
+struct jvm_link jvm_find_carrier(const struct jvm *jvm, uint64_t sp, uint64_t most_words)
 {
-    enum { MOST_WORDS = 300 };
-    for (uint64_t words = 1; words < MOST_WORDS; words++) {
-        const struct jvm_link carrier = link_before(jvm, link.sp + words * PPS_WORD);
+    for (uint64_t words = 1; words < most_words; words++) {
+        const struct jvm_link carrier = link_before(jvm, sp + words * PPS_WORD);
         if (is_carrier_frame(jvm, carrier))
             return carrier;
     }
@@ -225,7 +222,10 @@ static bool walk(const struct jvm *jvm, struct jvm_run *run, struct jvm_link lin
         if (code->kind == JVM_UPCALL)
             return leave_upcall(jvm, run, code, link);
         if (code->kind == JVM_CONTINUATION) {
-            link = cross_barrier(jvm, link);
+            /* The tables do not lead to the ContinuationEntry, but only that and the last frame's
+             * arguments lie in between. */
+            enum { MOST_WORDS = 300 };
+            link = jvm_find_carrier(jvm, link.sp, MOST_WORDS);
             is_past_barrier = true;
             continue;
         }

@@ -45,6 +45,9 @@ uint64_t jvm_fixed_frame_size(const struct jvm *jvm);
 /* Adds the frames from there to the end of the run, and tells whether that was reached. */
 bool jvm_walk_run(const struct jvm *jvm, struct jvm_run *run, struct jvm_link link);
 
+/* The next frame of the one method that enters a continuation. sp is 0 if there is none. */
+struct jvm_link jvm_find_carrier(const struct jvm *jvm, uint64_t sp, uint64_t most_words);
+
 /* Adds a compiled frame that is not at a call. Without a scope, its position is a rough one. */
 void jvm_add_running(const struct jvm *jvm, struct jvm_stack *stack, const struct jvm_code *code,
                      struct jvm_link link, const struct jvm_scope *scope);

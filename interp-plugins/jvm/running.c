@@ -7,6 +7,7 @@ enum {
     SEARCHED_BYTES = 4096, /* a stub that saves all vector registers takes most of that */
     LARGEST_PUSHES = 256,  /* of code that has no frame of a known size */
     MOST_TRIALS = 16,
+    MOST_THAWED_WORDS = 4096,
 };
 
 static struct jvm_link link_of(const struct machine *machine)
@@ -90,12 +91,13 @@ static bool follow_out(const struct jvm *jvm, struct jvm_run *run,
         const struct jvm_code *code = jvm_code_at(jvm, link.pc);
         if (!code)
             return leave_to_native(jvm, run, &machine);
-        /* Only a Java method returns into the barrier; native code may be thawing frames there. */
+        /* Only a Java method returns into the barrier. */
         if (is_at_call(jvm, code, link.pc, has_returned) ||
             (code->kind == JVM_CONTINUATION && stubs > 0))
             return jvm_walk_run(jvm, run, link);
+        /* A virtual thread's frames are on their way from the heap, and whole in neither place. */
         if (code->kind == JVM_CONTINUATION)
-            return false;
+            return jvm_walk_run(jvm, run, jvm_find_carrier(jvm, link.sp, MOST_THAWED_WORDS));
         if (code->kind == JVM_INTERPRETER && runs_own_frame(jvm, link))
             return walk_from_interpreter(jvm, run, link, machine.value[X86_R13]);
 
@@ -166,7 +168,7 @@ static bool search_stack(const struct jvm *jvm, struct jvm_run *run,
 {
     struct search search = {
         jvm, run, jvm_code_at(jvm, frame->pc), {frame->pc, frame->sp, frame->fp}, 0};
-    if (!search.code)
+    if (!search.code || search.code->kind == JVM_CONTINUATION)
         return false;
     const uint64_t size = search.code->frame_size;
     uint64_t slot = frame->sp + size - PPS_WORD;

@@ -10,7 +10,7 @@ from harness.stepping import LIBC
 from harness.target import wait_until
 from harness.tool import frames_of, functions_of, run, snapshot
 from harness.tracer import attached, calls_of
-from jvm.jdks import JDK_8, JDK_25, JDKS, SYSTEM, bridge, on, parameters
+from jvm.jdks import JDK_8, JDK_21, JDK_25, JDKS, SYSTEM, bridge, on, parameters
 from jvm.random_stops import SOURCE, at_random, busy, judge, samples, stacks_at, tally
 
 pytestmark = pytest.mark.long
@@ -62,6 +62,23 @@ def test_the_oracle_notices_a_missing_frame_and_a_wrong_line():
     assert judge(stack(copy, ("Busy$Work.round", "dispatch(i);"), *outer)) == "wrong"
     assert judge(stack(copy, *outer)) == "wrong"
     assert judge(stack(outer[0])) == "wrong"
+
+
+@on([JDK_21, JDK_25])
+def test_virtual_threads_that_keep_yielding(jdk, tmp_path):
+    """Their frames are on the stack, on the heap, partly in each, or on their way."""
+    one_carrier = jdk.with_options("one", "-Djdk.virtualThreadScheduler.parallelism=1")
+    with one_carrier.running(tmp_path, "Yielding") as target:
+        target.report()
+        (target.tid,) = [tid for tid in target.tids() if "ForkJoin" in target.status(tid)["Name"]]
+        stacks = [stack for stack in samples(target, 200) if "truncated" not in stack and
+                  not any("search" in frame.get("detail", "") for frame in stack["frames"])]
+    chains = {tuple(name for name in functions_of(stack, "java") if name.startswith("Yielding."))
+              for stack in stacks}
+    whole = tuple(f"Yielding.{name}" for name in ("inner", "middle", "outer", "repeat"))
+    assert any(chains) and chains <= {whole[first:] for first in range(len(whole) + 1)}
+    assert {functions_of(stack, "java")[-1] for stack in stacks} == {
+        "java.util.concurrent.ForkJoinWorkerThread.run"}
 
 
 @on([JDK_8, JDK_25])
