@@ -93,7 +93,8 @@ static double urgency_of(const struct watched *watched, enum need need, nanoseco
     if (!examined_at)
         return (double)(now - watched->found_at) / ROUTINE_IF_RUNNING;
     const bool has_run = watched->motion.latest_run > examined_at;
-    return (double)(now - examined_at) / (has_run ? ROUTINE_IF_RUNNING : ROUTINE_IF_ASLEEP);
+    const nanoseconds period = has_run ? ROUTINE_IF_RUNNING : ROUTINE_IF_ASLEEP;
+    return (double)(now - examined_at) / (double)period;
 }
 
 static int compare_needs(const void *a, const void *b)

@@ -369,7 +369,7 @@ static void report_overdue(struct run *run)
         complain(*plan->command,
                  arena_format(run->arena,
                               "still running after %g s, so it and its descendants are killed",
-                              (double)(plan->after / MICROSECOND) * MICROSECOND / SECOND));
+                              (double)plan->after / SECOND));
     /* The worker may have been killed while it slept, which is not to cost the report. */
     supervisor_forget(run->supervisor);
     inspect(run);
