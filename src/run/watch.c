@@ -18,8 +18,9 @@
 #define FOR_GLANCES (750 * MICROSECOND)
 #define FOR_SUSPECTS (1250 * MICROSECOND)
 #define FOR_ROUTINE (400 * MICROSECOND)
-/* For a burst of snapshots, and the most that one can put off the next. */
-#define SAVINGS (25 * MILLISECOND)
+/* What may be saved up for a burst of snapshots, and the most that one is charged beyond that. */
+#define SAVINGS (10 * MILLISECOND)
+#define DEBT (25 * MILLISECOND)
 
 enum {
     /* However dear a search or a glance is, it is put off for no more rounds than this. */
@@ -321,8 +322,8 @@ void watch_run(const struct plan *plan, struct supervisor *supervisor, struct gu
         .report = report,
         .searches = {FOR_SEARCHES, 0, FOR_SEARCHES, MOST_ROUNDS_OF_DEBT * FOR_SEARCHES},
         .glances = {FOR_GLANCES, 0, FOR_GLANCES, MOST_ROUNDS_OF_DEBT * FOR_GLANCES},
-        .suspects = {FOR_SUSPECTS, SAVINGS, SAVINGS, SAVINGS},
-        .routine = {FOR_ROUTINE, 0, SAVINGS, SAVINGS},
+        .suspects = {FOR_SUSPECTS, SAVINGS, SAVINGS, DEBT},
+        .routine = {FOR_ROUTINE, 0, SAVINGS, DEBT},
     };
     if (!guard)
         interruption_listen(&watch.interruption);
