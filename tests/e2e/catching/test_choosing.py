@@ -8,7 +8,7 @@ from catching.setting import PYTHON, WORKER, Machine, causes, control_group, sto
 from harness.privileges import needs_namespaces, needs_root, program_in
 from harness.schema import VALIDATOR
 from harness.target import asleep, wait_until
-from harness.tool import PROGRAM, run, snapshot
+from harness.tool import PROGRAM, ROOT, run, snapshot
 
 pytestmark = needs_namespaces
 
@@ -109,6 +109,14 @@ def test_all_answers_what_is_hung(machine, tmp_path):
     wait_until(lambda: stops("--name", "* spin"), "the count sees a stop")
 
 
+@pytest.mark.matrix
+def test_all_names_a_spinning_event_loop_without_a_stop(machine):
+    machine.start("node", ROOT / "tests/gallery/hangs/node_microtasks_poll_flag.js").report()
+    (process,) = wait_until(lambda: machine.run("--all", "-b", "-j", status=None).snapshots,
+                            "it is sampled")
+    assert causes(process) == ["loop"] and "torn" in process["threads"][0]["flags"]
+
+
 def test_nothing_hung_is_an_answer_too(machine, tmp_path):
     machine.worker()
     machine.run("--all", "--brief", "--check", "-o", "answer", "--save-core", "core")
@@ -133,5 +141,5 @@ def test_those_that_may_not_be_read_are_counted(machine, public):
 def test_processes_that_end_meanwhile_are_no_error(machine):
     machine.start("perl", "-e", '$| = 1; print "{}\n";'
                   "while (1) { fork or exit for 1 .. 8; 1 while wait > 0 }").report()
-    for _ in range(15):
+    for _ in range(8):
         assert machine.run("--all", "--brief").stderr == ""

@@ -102,6 +102,7 @@ def test_healthy_processes_are_not_stopped(start, tmp_path):
     assert not (tmp_path / "core").exists()
 
 
+@pytest.mark.matrix
 def test_a_command_is_watched_and_its_success_is_checked(start):
     tool = watch(start, "--json", "--check", "-o", "-", "--run", "sh", "-c", '"$@"; true', "sh",
                  *WORKER, "deadlock")
