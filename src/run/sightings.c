@@ -78,6 +78,16 @@ static bool lacks_running_thread(const struct snapshot *snapshot)
     return false;
 }
 
+/* A thread that still spins keeps nobody waiting in a snapshot that has met its victims awake. */
+static bool lingers(const struct snapshot *snapshot, uint64_t key)
+{
+    ARRAY_EACH (finding, &snapshot->findings) {
+        if (!finding_is_alarming(finding) && key_of(snapshot, finding, 0) == key)
+            return true;
+    }
+    return false;
+}
+
 void sightings_update(struct sightings *sightings, struct known_findings *known,
                       const struct snapshot *snapshot, nanoseconds taken_at)
 {
@@ -94,7 +104,7 @@ void sightings_update(struct sightings *sightings, struct known_findings *known,
     const bool is_telling = !lacks_running_thread(snapshot);
     for (size_t i = 0; i < sightings->count; i++) {
         struct sighting old = sightings->items[i];
-        old.misses = is_telling ? old.misses + 1 : 0;
+        old.misses = is_telling && !lingers(snapshot, old.key) ? old.misses + 1 : 0;
         if (!table_get(&present, 0, old.key) && old.is_reported && old.misses < MISSES_TO_FORGET)
             *ARRAY_ADD(known->arena, &next) = old;
     }
