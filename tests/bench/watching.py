@@ -85,6 +85,11 @@ def memory(start):
         row(f"{share}%", *readings[(len(readings) - 2) * share // 100])
 
 
+def cpu_of_children():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def everything(start):
     pool = "import os, time\nfor _ in range(299):\n    if not os.fork(): break\nelse: print({})\n" \
         "time.sleep(1000)"
@@ -93,10 +98,12 @@ def everything(start):
                     ["sh", "-c", "for i in $(seq 246); do sleep 1000 | cat & done; echo {}; wait"]])
     (hung,) = run("--all", "--brief", "--json").snapshots
     assert hung["findings"][0]["cause"] == "cycle"
+    cpu = -cpu_of_children()
     print(run("--all", "--brief").stdout.splitlines()[-1])
+    cpu += cpu_of_children()
     medians = in_turn({"ours": [PROGRAM, "--all", "--brief"], "ps": ["ps", "-eLf"]}, rounds=5)
-    table("`--all --brief`, ms", "`ps -eLf`, ms")
-    row(medians["ours"], medians["ps"])
+    table("`--all --brief`, ms", "Its CPU time, ms", "`ps -eLf`, ms")
+    row(medians["ours"], cpu * 1000, medians["ps"])
 
 
 if __name__ == "__main__":
