@@ -83,6 +83,7 @@ static void learn_modules(struct capture *capture)
     capture->probe_is_stale = false;
     if (modules_changed) {
         capture->saw_new_modules = true;
+        kept_stacks_forget(&capture->kept);
         unwinder_destroy(capture->plugins.unwinder);
         capture->plugins.unwinder = unwinder_create(
             &capture->modules, plugin_host_stepper(&capture->plugins), capture->plugins.max_frames);
@@ -262,7 +263,7 @@ static bool may_preview(const struct capture *capture, const struct thread_evide
 static void read_sleepers(struct capture *capture, bool is_first_attempt)
 {
     struct target *target = capture->target;
-    if (capture->saw_new_modules || !may_keep_stacks(capture))
+    if (!may_keep_stacks(capture))
         kept_stacks_forget(&capture->kept);
     for (size_t i = 0; i < target->threads.count || target->backend->add_thread(target); i++) {
         list_new_threads(capture);
