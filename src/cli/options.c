@@ -53,73 +53,73 @@ enum option_id {
     OPTION_WEIGHT,
 };
 
-/* An entry without a name is a heading in --help. */
+/* An entry without a name is a heading in --help. After one without words, --help only names the
+ * options, and their words serve the completions. */
 static const struct option_spec {
     int id;
     const char *name;
     const char *argument;
     const char *help;
 } specs[] = {
-    {0, NULL, NULL, "What to show"},
-    {'b', "brief", NULL, "only headings and findings, without stacks"},
-    {OPTION_FRAMES, "frames", "WHICH", "merged (default), all, script or native"},
-    {'l', "locals", NULL, "arguments and local variables; they may hold secrets"},
-    {'s', "source", NULL, "native lines and inlined calls; source text of scripts"},
-    {'k', "kernel", NULL, "kernel frames too"},
-    {OPTION_TASKS, "tasks", NULL, "suspended tasks, async functions and fibers"},
+    {0, NULL, NULL, "See why it hangs, or why it died"},
+    {'b', "brief", NULL, "only the findings, without stacks"},
+    {OPTION_CHECK, "check", NULL, "exit 3 if a hang is found"},
     {'t', "tree", NULL, "all descendants too, and deadlocks among them"},
-    {OPTION_THREAD, "thread", "PATTERN", "only threads whose name matches the glob"},
+    {'l', "locals", NULL, "arguments and variables; they may hold secrets"},
+    {'s', "source", NULL, "native lines; the source text of scripts"},
+    {OPTION_TASKS, "tasks", NULL, "async tasks, fibers and virtual threads"},
+    {0},
+    {OPTION_FRAMES, "frames", "WHICH", "merged (default), all, script or native"},
+    {'k', "kernel", NULL, "kernel frames too"},
+    {OPTION_THREAD, "thread", "GLOB", "only threads whose name matches"},
     {OPTION_ALL_THREADS, "all-threads", NULL, "also idle helper threads, in stacks and profiles"},
 
-    {0, NULL, NULL, "Finding and catching"},
-    {OPTION_NAME, "name", "GLOB", "the processes with this name or command line"},
-    {OPTION_CGROUP, "cgroup", "PATH", "the processes in this control group, or below it"},
+    {0, NULL, NULL, "Find a hang, or catch one"},
     {OPTION_ALL, "all", NULL, "every process, unstopped; with -b, only what hangs"},
+    {OPTION_NAME, "name", "GLOB", "the processes with this name or command line"},
     {OPTION_WATCH, "watch", NULL, "keep looking, and report each new hang once"},
+    {OPTION_RUN, "run", "COMMAND...", "start the rest of the line as the target"},
     {OPTION_AFTER, "after", "SECONDS", "with --run: then report, kill it and exit 124"},
+    {0},
+    {OPTION_CGROUP, "cgroup", "PATH", "the processes in this control group, or below it"},
+    {OPTION_DURATION, "duration", "SECONDS", "how long to trace, sample or watch"},
 
-    {0, NULL, NULL, "Many stacks"},
+    {0, NULL, NULL, "Count stacks or system calls"},
     {'g', "group", NULL, "identical stacks once, with who has them"},
-    {'n', "samples", "N", "take N snapshots and count them by stack"},
+    {'n', "samples", "N", "N snapshots: is it stuck, or only slow?"},
+    {OPTION_TRACE, "trace", "[=CALLS]", "system calls by stack; this slows the target"},
+    {0},
     {OPTION_RATE, "rate", "HZ", "samples a second (97); without -n, until Ctrl-C"},
     {OPTION_ON_CPU, "on-cpu", NULL, "only the samples in which a thread was running"},
-    {OPTION_OFF_CPU, "off-cpu", NULL, "only those in which it was not"},
+    {OPTION_OFF_CPU, "off-cpu", NULL, "only the samples in which a thread was not running"},
     {OPTION_WEIGHT, "weight", "WIDTH", "count (default), time or bytes, in a flame graph"},
+    {OPTION_FAILED, "failed", NULL, "only the system calls that fail"},
+    {OPTION_SLOWER, "slower", "MS", "only the system calls that take so long"},
+    {OPTION_EACH, "each", NULL, "a line for each system call as it ends"},
 
-    {0, NULL, NULL, "System calls"},
-    {OPTION_TRACE, "trace", "[=CALLS]", "count them by stack; this slows the target"},
-    {OPTION_FAILED, "failed", NULL, "only those that fail"},
-    {OPTION_SLOWER, "slower", "MS", "only those that take so long"},
-    {OPTION_EACH, "each", NULL, "a line for each as it ends"},
-    {OPTION_DURATION, "duration", "SECONDS", "how long to trace, sample or watch"},
-    {OPTION_RUN, "run", "COMMAND...", "start the rest of the line as the target"},
-
-    {0, NULL, NULL, "Output"},
+    {0, NULL, NULL, "Keep the result"},
     {OPTION_FORMAT, "format", "FORMAT", NULL}, /* its help is the list of formats */
-    {'j', "json", NULL, "the same as --format json"},
     {'o', "output", "FILE", "write to FILE, replacing it only on success"},
     {OPTION_SAVE_CORE, "save-core", "FILE", "also write a small core; it may hold secrets"},
+    {0},
+    {'j', "json", NULL, "the same as --format json"},
     {OPTION_COLOR, "color", "WHEN", "auto (default), always or never"},
-    {OPTION_CHECK, "check", NULL, "exit 3 if a hang is found"},
+    {OPTION_MAX_CORES, "max-cores", "N", "for --save-core with several processes (10)"},
 
-    {0, NULL, NULL, "Finding files"},
+    {0, NULL, NULL, "Set limits, or say where files are"},
+    {'F', "no-stop", NULL, "never stop the target; running threads may be torn"},
+    {0},
+    {OPTION_NO_FOLLOW, "no-follow", NULL, "do not look into the processes that it waits for"},
+    {OPTION_TIMEOUT, "timeout", "SECONDS", "for each snapshot (30)"},
+    {OPTION_MAX_FRAMES, "max-frames", "N", "for each thread (1000000)"},
+    {OPTION_MAX_UNPACKED, "max-unpacked", "SIZE", "for a compressed or piped core (1T)"},
     {OPTION_EXE, "exe", "FILE", "the program that a core is of"},
     {OPTION_SYSROOT, "sysroot", "DIR", "a copy of the root that a core's process had"},
     {OPTION_DEBUG_DIR, "debug-dir", "DIR", "more debug files and .build-id trees"},
     {OPTION_REREAD, "reread", NULL, "walk a saved core anew, with the binaries"},
     {OPTION_PLUGIN_DIR, "plugin-dir", "DIR", "more plugins"},
-
-    {0, NULL, NULL, "Limits"},
-    {'F', "no-stop", NULL, "never stop the target; running threads may be torn"},
-    {OPTION_NO_FOLLOW, "no-follow", NULL, "do not look into the processes that it waits for"},
-    {OPTION_TIMEOUT, "timeout", "SECONDS", "for each snapshot (30)"},
-    {OPTION_MAX_FRAMES, "max-frames", "N", "for each thread (1000000)"},
-    {OPTION_MAX_CORES, "max-cores", "N", "for --save-core with several processes (10)"},
-    {OPTION_MAX_UNPACKED, "max-unpacked", "SIZE", "for a compressed or piped core (1T)"},
-
-    {0, NULL, NULL, "About"},
     {OPTION_LIST_PLUGINS, "list-plugins", NULL, "each plugin, and the versions that it reads"},
-    {'h', "help", NULL, "this text"},
+    {'h', "help", NULL, "a summary of the options"},
     {'V', "version", NULL, "the version"},
 };
 
@@ -139,8 +139,8 @@ static const char *list_formats(struct arena *arena, bool for_help)
     for (const struct format *format = formats; format->name; format++) {
         const char *joint = for_help && !format[1].name ? " or " : ", ";
         list = arena_format(arena, "%s%s%s", list, *list ? joint : "", format->name);
-        if (for_help && format->hint)
-            list = arena_format(arena, "%s (%s)", list, format->hint);
+        if (for_help && format == formats)
+            list = arena_format(arena, "%s (default)", list);
     }
     return list;
 }
@@ -158,28 +158,47 @@ static int value_rule(const struct option_spec *spec)
     return *spec->argument == '[' ? optional_argument : required_argument;
 }
 
+/* "-o, --output FILE" */
+static const char *spell_out(struct arena *arena, const struct option_spec *spec)
+{
+    return arena_format(arena, "%s--%s%s%s",
+                        has_letter(spec) ? arena_format(arena, "-%c, ", spec->id) : "", spec->name,
+                        spec->argument && value_rule(spec) != optional_argument ? " " : "",
+                        spec->argument ? spec->argument : "");
+}
+
+/* Those up to the next heading. Returns the last. */
+static const struct option_spec *print_names(struct arena *arena, const struct option_spec *spec)
+{
+    enum { LINE_WIDTH = 80 };
+    const int indent = printf("  also");
+    for (int column = indent; spec < specs + COUNT_OF(specs) && spec->name; spec++) {
+        const char *item = arena_format(arena, "  %s", spell_out(arena, spec));
+        if (column + (int)strlen(item) >= LINE_WIDTH)
+            column = printf("\n%*s", indent, "") - 1;
+        column += printf("%s", item);
+    }
+    putchar('\n');
+    return spec - 1;
+}
+
 void options_print_help(void)
 {
-    enum { HELP_COLUMN = 28 };
+    enum { NAME_WIDTH = 21 };
     AUTO_ARENA struct arena arena = {0};
-    puts("Usage: pyperlstack [OPTION]... TARGET...\n"
-         "Print each thread's C, Python, Perl, JavaScript, Ruby and PHP frames as one stack.\n"
-         "\n"
-         "A TARGET is a pid, a thread id, /proc/PID, a core file or saved --json output\n"
-         "(compressed or not), or - for standard input. TARGET/1,2,7-9 selects threads.");
+    puts("Usage: pyperlstack [OPTION]... {PID[/TID,...] | CORE | SAVED_JSON | -}...\n"
+         "Show the cause of a hang, and stacks of C, Python, Perl, JS, Ruby, PHP and Java.");
     for (const struct option_spec *spec = specs; spec < specs + COUNT_OF(specs); spec++) {
-        if (!spec->name) {
-            printf("\n%s:\n", spec->help);
-            continue;
-        }
-        int width = has_letter(spec) ? printf("  -%c, ", spec->id) : printf("      ");
-        width += printf("--%s%s%s", spec->name, value_rule(spec) == optional_argument ? "" : " ",
-                        spec->argument ? spec->argument : "");
-        printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "",
-               spec->id == OPTION_FORMAT ? list_formats(&arena, true) : spec->help);
+        if (spec->name)
+            printf("  %-*s%s\n", NAME_WIDTH, spell_out(&arena, spec),
+                   spec->id == OPTION_FORMAT ? list_formats(&arena, true) : spec->help);
+        else if (spec->help)
+            printf("%s:\n", spec->help);
+        else
+            spec = print_names(&arena, spec + 1);
     }
-    puts("\nExit status: 0 complete, 1 something is missing, 2 nothing could be read,\n"
-         "3 --check found a hang, 64 usage, 124 --after ran out. See pyperlstack(1).");
+    puts("Exit status: 0 complete, 1 something is missing, 2 nothing could be read,\n"
+         "3 a hang, 64 usage, 124 time ran out. pyperlstack(1) explains every option.");
 }
 
 /* One option as it was given. */

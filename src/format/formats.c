@@ -35,7 +35,6 @@ static void print_json_groups(const struct pen *pen, const struct groups *groups
 
 const struct format formats[] = {
     {.name = "text",
-     .hint = "default",
      .between = "\n",
      .print_snapshot = print_text,
      .print_groups = text_print_groups,
@@ -46,7 +45,7 @@ const struct format formats[] = {
      .print_groups = print_json_groups,
      .print_call = json_print_call},
     {.name = "folded", .print_flame = folded_print_flame},
-    {.name = "svg", .hint = "flame graph", .print_flame = svg_print_flame},
+    {.name = "svg", .print_flame = svg_print_flame},
     {.name = "speedscope", .print_flame = speedscope_print_flame},
     {.name = "pprof", .is_binary = true, .print_flame = pprof_print_flame},
     {0},

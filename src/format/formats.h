@@ -9,7 +9,6 @@
 
 struct format {
     const char *name;
-    const char *hint;    /* for --help; may be NULL */
     const char *between; /* two snapshots; may be NULL */
     bool has_all_frames; /* whatever the view, since it is narrowed when it is read back */
     bool is_binary;

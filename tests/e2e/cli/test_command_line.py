@@ -92,6 +92,11 @@ def test_help_and_version():
     assert re.fullmatch(r"pyperlstack \d+\.\d+\.\d+\n", run("-V").stdout)
 
 
+def test_help_fits_on_a_screen_and_a_half():
+    lines = run("--help").stdout.splitlines()
+    assert len(lines) <= 36 and max(map(len, lines)) <= 80
+
+
 def on_terminal(*arguments, **variables):
     ours, theirs = pty.openpty()
     with subprocess.Popen([PROGRAM, *map(str, arguments)], stdout=theirs,

@@ -55,7 +55,7 @@ def build(directory, *options, source=ROOT, **environment):
 
 def options_in_help():
     """Every spelling, such as -o and --output, with the name of its value or an empty one."""
-    lines = re.findall(r"^  (?:(-\w), |    )(--[\w-]+) ?([A-Z]*)", run("--help").stdout, re.M)
+    lines = re.findall(r"(?<=  )(?:(-\w), )?(--[\w-]+) ?([A-Z]*)", run("--help").stdout)
     return {name: value for *names, value in lines for name in names if name}
 
 
