@@ -6,6 +6,21 @@
 
 #include <kit/threads.h>
 
+/* A collection may be moving them. The carrier's frames follow, so a gap has to be marked. */
+static void add_callers_on_heap(const struct jvm *jvm, const struct jvm_thread *thread,
+                                struct jvm_stack *stack)
+{
+    static const struct jvm_method unknown = {
+        .class_name = "", .name = "", .function = "", .is_library = true};
+    const size_t first = stack->count;
+    jvm_add_frozen_frames(jvm, jvm_mounted_object(jvm, thread), stack);
+    stack->is_damaged |= stack->count == first;
+    if (stack->is_damaged)
+        jvm_stack_append(jvm, stack,
+                         &(struct jvm_frame){
+                             .method = &unknown, .flags = PPS_FRAME_UNDECODED, .is_frozen = true});
+}
+
 static void add_run(const struct jvm *jvm, const struct jvm_thread *thread, struct jvm_stack *stack,
                     const struct jvm_run *run, size_t native_index)
 {
@@ -19,7 +34,7 @@ static void add_run(const struct jvm *jvm, const struct jvm_thread *thread, stru
     } else {
         for (size_t i = 0; i < run->stack.count; i++) {
             if (run->stack.frames[i].follows_barrier)
-                jvm_add_frozen_frames(jvm, jvm_mounted_object(jvm, thread), stack);
+                add_callers_on_heap(jvm, thread, stack);
             jvm_stack_append(jvm, stack, &run->stack.frames[i]);
         }
     }
@@ -79,7 +94,7 @@ bool jvm_stack_report(const struct jvm *jvm, const struct jvm_stack *stack, size
             return false;
         *added = (struct pps_frame){
             .kind = "java",
-            .function = frame->method->function,
+            .function = frame->flags & PPS_FRAME_UNDECODED ? NULL : frame->method->function,
             .file = frame->method->file,
             .line = frame->line,
             .flags = frame->flags,

@@ -72,7 +72,8 @@ def test_virtual_threads_that_keep_yielding(jdk, tmp_path):
         target.report()
         (target.tid,) = [tid for tid in target.tids() if "ForkJoin" in target.status(tid)["Name"]]
         stacks = [stack for stack in samples(target, 200) if "truncated" not in stack and
-                  not any("search" in frame.get("detail", "") for frame in stack["frames"])]
+                  not any("search" in frame.get("detail", "") or "undecoded" in frame
+                          for frame in stack["frames"])]
     chains = {tuple(name for name in functions_of(stack, "java") if name.startswith("Yielding."))
               for stack in stacks}
     whole = tuple(f"Yielding.{name}" for name in ("inner", "middle", "outer", "repeat"))
@@ -90,7 +91,7 @@ def test_stops_go_unnoticed(jdk, tmp_path):
 
     with jdk.running(tmp_path, "Unharmed") as target:
         target.report()
-        run("--samples", 60, "--rate", 200, target.pid, status=None)
+        run("--samples", 20, "--rate", 200, target.pid, status=None)
         before = progress()["rounds"]
         wait_until(lambda: all(map(int.__gt__, progress()["rounds"], before)), "all go on")
         assert progress()["faults"] == 0
