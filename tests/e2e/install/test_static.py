@@ -44,6 +44,16 @@ def test_it_reads_a_process(root, start, kind):
     check_job(process, kind, account)
 
 
+def test_it_times_a_command_and_searches_for_processes(root):
+    """The command is another copy, which waits for a process that never comes."""
+    alone = ["--pid", "--fork", "--mount-proc", f"--root={root}", "/pyperlstack"]
+    result = run(*alone, "--after", 0.2, "--brief", "--run", "/pyperlstack", "--watch", "--name",
+                 "absent", program="unshare", status=124)
+    assert "still running after 0.2 s" in result.stderr
+    result = run(*alone, "--all", "--brief", program="unshare", status=2)
+    assert "there is no process but pyperlstack's own" in result.stderr
+
+
 @pytest.mark.parametrize("compressor", ["gzip", "lz4", "xz", "zstd"])
 def test_it_reads_a_compressed_core(root, start, compressor):
     target, account = start_job(start, "perl")
