@@ -11,6 +11,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+/* Beyond twice the timeout, for the report on a command that is overdue. */
+#define TIME_TO_PRINT (2 * SECOND)
+
 struct launch {
     char **words;
     struct inheritance inheritance;
@@ -44,11 +47,10 @@ static void start_keeper(void *context)
     close_fd(&gate[1]);
 }
 
-/* Ctrl-Z is not to put the deadline off. */
-static void arrange_to_be_woken(nanoseconds time)
+static void arrange_signal(int number, nanoseconds time)
 {
     timer_t timer;
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
     if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0)
         timer_settime(timer, TIMER_ABSTIME, &(struct itimerspec){.it_value = to_timespec(time)},
                       NULL);
@@ -76,8 +78,10 @@ bool guard_start(struct guard *guard, const struct plan *plan, struct supervisor
     struct launch launch = {
         plan->command, {.on_child = signal(SIGCHLD, SIG_DFL)}, getpid(), sockets[0], sockets[1]};
     sigprocmask(SIG_SETMASK, &all, &launch.inheritance.blocked);
+    guard->time_for_report = 2 * plan->capture.timeout + TIME_TO_PRINT;
+    /* Ctrl-Z is not to put the deadline off. */
     if (plan->after)
-        arrange_to_be_woken(guard->deadline = clock_now() + plan->after);
+        arrange_signal(SIGCONT, guard->deadline = clock_now() + plan->after);
     /* The keeper is to be waited for, so that the command's CPU time counts as ours. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     const bool has_worker = supervisor_start_ancestor(supervisor, start_keeper, &launch, error);
@@ -188,20 +192,57 @@ static void dismiss_keeper(struct guard *guard)
         continue;
 }
 
-static struct guard *doomed;
+static struct guard *guarded;
 
 /* A handler, because we may be stuck in a write. */
 static void give_up_report(int number)
 {
     (void)number;
-    dismiss_keeper(doomed);
+    dismiss_keeper(guarded);
     _exit(EXIT_OVERDUE);
 }
 
-void guard_doom(struct guard *guard, nanoseconds time_for_report)
+static bool still_runs(struct guard *guard)
+{
+    take_news(guard);
+    return !has_ended(&guard->news) && !guard->has_lost_keeper;
+}
+
+/* Anybody else's SIGALRM is the command's. */
+static void give_up_watch(int number, siginfo_t *signal, void *context)
+{
+    (void)context;
+    const int cause = errno;
+    if (signal->si_code != SI_TIMER) {
+        give_order(guarded, (struct order){.signal = number, .sender = signal->si_pid});
+    } else if (still_runs(guarded)) {
+        guarded->is_overdue = true;
+        give_order(guarded, (struct order){.dooms_tree = true});
+        give_up_report(number);
+    }
+    errno = cause;
+}
+
+void guard_insure_deadline(struct guard *guard)
+{
+    if (!guard->deadline)
+        return;
+    guarded = guard;
+    struct sigaction giving_up = {.sa_sigaction = give_up_watch,
+                                  .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigfillset(&giving_up.sa_mask);
+    sigaction(SIGALRM, &giving_up, NULL);
+    arrange_signal(SIGALRM, guard->deadline + guard->time_for_report);
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGALRM);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+void guard_doom(struct guard *guard)
 {
     static const int reasons[] = {SIGALRM, SIGHUP, SIGINT, SIGTERM};
-    give_order(doomed = guard, (struct order){.dooms_tree = true});
+    give_order(guarded = guard, (struct order){.dooms_tree = true});
     struct sigaction giving_up = {.sa_handler = give_up_report};
     sigfillset(&giving_up.sa_mask);
     sigset_t set;
@@ -212,7 +253,7 @@ void guard_doom(struct guard *guard, nanoseconds time_for_report)
         if (reasons[i] == SIGALRM || inherited.sa_handler != SIG_IGN)
             sigaddset(&set, reasons[i]);
     }
-    alarm((unsigned)howmany(time_for_report, SECOND));
+    alarm((unsigned)howmany(guard->time_for_report, SECOND));
     sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 

@@ -25,8 +25,6 @@
 /* After an interruption: for how long last samples are begun, and for how long they are awaited. */
 #define TIME_TO_WIND_UP (500 * MILLISECOND)
 #define TIME_TO_GIVE_UP (2 * SECOND)
-/* Beyond twice the timeout, for the report on a command that is overdue. */
-#define TIME_TO_PRINT (2 * SECOND)
 
 typedef ARRAY(struct subject *) subject_list;
 
@@ -322,6 +320,12 @@ static void report_in_turn(struct run *run)
     supervisor_dismiss_workers(run->supervisor);
 }
 
+/* Whoever reads the log of a job is not to search a whole tree for the cause. */
+static bool puts_hangs_first(const struct plan *plan)
+{
+    return (plan->criteria.all && plan->brief) || (plan->after && plan->format == formats);
+}
+
 static void inspect(struct run *run)
 {
     choose_targets(run);
@@ -331,7 +335,7 @@ static void inspect(struct run *run)
     diagnose_processes(run);
     if (run->plan->max_cores)
         save_cores(run);
-    if (run->plan->criteria.all && run->plan->brief)
+    if (puts_hangs_first(run->plan))
         run->subjects = order_by_concern(run);
     report_in_turn(run);
     if (run->subjects.count)
@@ -389,11 +393,13 @@ static int run_guarded(struct run *run, struct plan *plan)
         return EXIT_NOTHING;
     }
     plan->keeper = guard.news.keeper;
-    if (plan->watch)
+    if (plan->watch) {
+        guard_insure_deadline(&guard);
         watch_run(plan, run->supervisor, &guard, &run->report);
+    }
     guard_rest(&guard, 0);
     if (guard.is_overdue) {
-        guard_doom(&guard, 2 * plan->capture.timeout + TIME_TO_PRINT);
+        guard_doom(&guard);
         has_report = has_report || open_last_report(run, plan);
         if (has_report)
             report_overdue(run);

@@ -75,6 +75,9 @@ static void search(struct watch *watch)
     found_array found;
     struct error error;
     if (search_targets(&found, watch->plan, watch->supervisor, &watch->scratch, &error)) {
+        /* It may only be early, but a slip of the pen is not to pass for a quiet night. */
+        if (!watch->roster.has_begun && !search_has_matched(&found, watch->plan, &error))
+            complain("watching, but so far", error.message);
         roster_update(&watch->roster, &found);
     } else if (!watch->has_failed_to_search) {
         watch->has_failed_to_search = true;

@@ -1,5 +1,6 @@
 """--after: the command finds everything as it would without us, until its time is up."""
 
+import fcntl
 import json
 import os
 import pty
@@ -82,13 +83,13 @@ def test_a_command_that_ends_keeps_its_daemons_and_leaves_no_report(start):
     assert not list(start.directory.iterdir())
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", [*MODES, MODES[0] + MODES[1]])
 def test_each_signal_arrives_once(start, mode):
     tool = start(PROGRAM, *mode, "--run", *LISTENER)
     tool.report()
     for send in os.kill, os.killpg, os.kill:
         # Real-time signals are queued, so a double would show before the last.
-        for number in signal.SIGHUP, signal.SIGINT, signal.SIGUSR1, signal.SIGRTMIN:
+        for number in signal.SIGHUP, signal.SIGINT, signal.SIGUSR1, signal.SIGALRM, signal.SIGRTMIN:
             send(tool.pid, number)
             assert tool.report() == number
             os.kill(tool.pid, signal.SIGRTMAX)
@@ -211,6 +212,15 @@ def test_the_first_core_is_of_the_process_that_hangs(start):
     assert (saved["pid"], causes(saved)[0]) == (worker, "cycle")
 
 
+def test_text_begins_with_the_process_that_hangs(start):
+    overdue = Overdue(start, "--brief", "--run", "sh", "-c", 'sleep 1000 & "$@"; wait', "sh",
+                      PYTHON, SCRIPTS / "worker.py", "deadlock")
+    worker = overdue.tool.report()["pid"]
+    overdue.tool.wait_blocked(*threads_of(worker))
+    heading, _, finding = overdue.finish().stdout.splitlines()[:3]
+    assert heading.startswith(f"{worker}: ") and "deadlock: " in finding
+
+
 @pytest.mark.parametrize("arguments, words", [
     (["--format", "folded"], ";hang"), (["--format", "svg"], "</svg>"), (["--group"], "deadlock:")])
 def test_other_forms_of_report(start, arguments, words):
@@ -269,6 +279,20 @@ def test_the_time_for_the_report_runs_out(tmp_path):
     os.mkfifo(tmp_path / "fifo")
     run("--after", 0.01, "--timeout", 0.1, "-o", tmp_path / "fifo", "--run", "sleep", 1000,
         status=124)
+
+
+@pytest.mark.matrix
+def test_a_watch_that_is_stuck_in_a_write_keeps_the_deadline(start):
+    """Its first snapshot runs out of time, and the pipe has no room for the complaint."""
+    reading, writing = os.pipe()
+    os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
+    tool = start(PROGRAM, "--watch", "--after", 0.3, "--timeout", "0.000001", "--run", "sleep",
+                 1000, stderr=writing)
+    assert tool.process.wait(PATIENCE) == 124
+    # A survivor would keep that pipe open.
+    subprocess.run("cat", stdin=tool.process.stdout, timeout=PATIENCE, check=True)
+    os.close(reading)
+    os.close(writing)
 
 
 @pytest.mark.parametrize("runner, script, verdict", [

@@ -121,7 +121,13 @@ def test_it_ends_with_its_targets_its_rounds_or_a_signal(start):
     assert finish(tool, None).stderr == ""
     worker.end()
     assert "no such process" in run("--watch", 2**22 + 1, status=2).stderr
-    assert run("--watch", "--duration", 0.01, "--name", "no such name").stderr == ""
+
+
+@pytest.mark.parametrize("option", ["--name", "--cgroup"])
+def test_it_says_once_that_nothing_matches_yet(option):
+    complaints = run("--watch", "--rate", 1000, "--samples", 40, option, "/no such").stderr
+    assert complaints.count("\n") == 1
+    assert f"watching, but so far: no process matches {option} '/no such'" in complaints
 
 
 def test_it_says_once_that_it_cannot_sample(start):
