@@ -26,10 +26,24 @@ static bool was_named(const deadlock *cycle, size_t index)
            (parties_match(before->on.items, party) || party->tid == party->pid);
 }
 
-static const char *cycle_words(struct examination *exam, const deadlock *cycle)
+/* The threads of another process are told apart only in that one's own words. */
+static struct wording wording_for(const struct examination *exam, const struct snapshot *witness,
+                                  const deadlock *cycle)
 {
-    const struct wording *wording = &exam->wording;
-    const char *words = "";
+    bool is_among_its_threads = cycle->count > 1;
+    ARRAY_EACH (link, cycle)
+        is_among_its_threads &= link->party.pid == witness->pid;
+    return is_among_its_threads ? (struct wording){exam->wording.arena, witness} : exam->wording;
+}
+
+static const char *cycle_words(const struct examination *exam, const struct wording *wording,
+                               const deadlock *cycle)
+{
+    const struct party process = {.pid = wording->snapshot->pid};
+    const char *words =
+        process.pid == exam->snapshot->pid
+            ? ""
+            : arena_format(wording->arena, "in %s, ", party_words(&exam->wording, &process));
     for (size_t i = 0; i < MIN(cycle->count, MOST_LINKS_IN_MESSAGE); i++) {
         const struct deadlock_link *link = &cycle->items[i];
         words = arena_format(
@@ -44,14 +58,14 @@ static const char *cycle_words(struct examination *exam, const deadlock *cycle)
 }
 
 static void add_link_detail(struct examination *exam, struct finding *finding,
-                            const struct deadlock_link *link)
+                            const struct wording *wording, const struct deadlock_link *link)
 {
     struct arena *scratch = exam->wording.arena;
     const char *at = location_words(scratch, &link->at);
     const char *evidence = link->wait ? owner_evidence_words(scratch, link->wait) : "";
     if (!at && !*evidence)
         return;
-    add_detail(exam, finding, "%s waits%s%s%s%s%s", party_words(&exam->wording, &link->party),
+    add_detail(exam, finding, "%s waits%s%s%s%s%s", party_words(wording, &link->party),
                at ? " in " : "", at ? at : "", *evidence ? " for " : "",
                *evidence && link->wait->object ? link->wait->object : "", evidence);
 }
@@ -98,17 +112,19 @@ static struct location place_of(const struct examination *exam, const deadlock *
     return first;
 }
 
-static void add_cycle(struct examination *exam, const deadlock *cycle)
+static void add_cycle(struct examination *exam, const struct snapshot *witness,
+                      const deadlock *cycle)
 {
+    const struct wording wording = wording_for(exam, witness, cycle);
     const struct actor *pool = pool_in(exam, cycle);
-    struct finding *finding =
-        add_finding(exam, VERDICT_DEADLOCK, pool ? "pool" : "cycle", cycle_words(exam, cycle));
+    struct finding *finding = add_finding(exam, VERDICT_DEADLOCK, pool ? "pool" : "cycle",
+                                          cycle_words(exam, &wording, cycle));
     finding->at = place_of(exam, cycle);
     ARRAY_EACH (link, cycle) {
         if (!link->party.resource)
             add_party(exam, finding, &link->party);
         if (finding->details.count < MOST_LINKS_IN_DETAIL)
-            add_link_detail(exam, finding, link);
+            add_link_detail(exam, finding, &wording, link);
     }
     if (pool)
         add_detail(exam, finding,
@@ -131,7 +147,7 @@ void find_cycles(struct examination *exam)
             ARRAY_EACH (link, &cycle)
                 members += party_hash(&link->party);
             if (table_add(&reported, exam->graph->arena, 0, members))
-                add_cycle(exam, &cycle);
+                add_cycle(exam, (*process)->snapshot, &cycle);
         }
     }
 }

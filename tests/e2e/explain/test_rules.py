@@ -310,3 +310,10 @@ def test_a_wait_in_code_that_was_called_back_is_not_for_a_signal():
 @pytest.mark.parametrize("signal", ["SIGALRM", "signal 34"])
 def test_a_timers_handler_may_do_the_work(signal):
     assert verdicts(process(1, thread(1, within(owed=True)), handled_signals=[signal])) == []
+
+
+def test_a_cycle_within_another_process_names_its_threads():
+    both = process(2, thread(2, lock(3, pid=2)), thread(3, lock(2, pid=2)))
+    assert findings(process(1, thread(1, child(2)), followed=[both]))[0]["message"] == (
+        "in process 2, thread 2 waits for a mutex held by thread 3; "
+        "3 waits for a mutex held by thread 2")
