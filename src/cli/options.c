@@ -247,10 +247,15 @@ static bool take_count(const struct given *given, size_t *count)
 
 static bool take_seconds(const struct given *given, nanoseconds *time)
 {
+    /* As timeout(1) has them. */
+    static const char units[] = "smhd";
+    static const double lengths[] = {1, 60, 60 * 60, 24 * 60 * 60};
     char *end;
-    const double seconds = strtod(given->value, &end);
-    if (*end || !(seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS))
-        return reject(given, "a number of seconds above 0 and up to 1000000");
+    double seconds = strtod(given->value, &end);
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    seconds *= unit ? lengths[unit - units] : 1;
+    if (end[unit != NULL] || !(seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS))
+        return reject(given, "a number of seconds above 0 and up to 1000000, or one such as 10m");
     *time = (nanoseconds)(seconds * (double)SECOND) + 1;
     return true;
 }

@@ -313,3 +313,8 @@ def test_a_hung_test_suite_is_explained(start, runner, script, verdict):
               for finding in process.get("findings", []) if finding["verdict"] == verdict]
     assert (script, line) in [(Path(at.get("file", "")).name, at.get("line")) for at in places]
     assert not state_of(pid)
+
+
+def test_the_time_may_have_a_unit():
+    assert "still running after 0.06 s" in \
+        run("--after", "0.001m", "--run", "sleep", NEVER, status=124).stderr

@@ -63,6 +63,8 @@ def test_one_failing_target_does_not_stop_the_others(start):
     (["--after", "1"], "--after needs --run"),
     (["--after", "1", "1"], "--after needs --run"),
     (["--after", "0", "--run", "true"], "number of seconds"),
+    (["--after", "10ms", "--run", "true"], "number of seconds"),
+    (["--after", "12d", "--run", "true"], "number of seconds"),
     (["--after", "1", "--trace", "--run", "true"], "--after takes one snapshot"),
     (["--after", "1", "--name", "x", "--run", "true"], "leave out --name"),
     (["--run", "true"], "--run needs --after"),
