@@ -15,11 +15,13 @@
 
 enum {
     MOST_ATTEMPTS = 4,
+    THREADS_IN_CROWD = 64,
     /* Placing script frames can take the whole stack, however few frames are wanted. */
     SHORTEST_WALK = 10000,
     HOLD_SHARE_OF_TIMEOUT = 5,
 };
 
+#define TIME_TO_READ_A_THREAD (250 * MICROSECOND) /* generously */
 #define SHORTEST_HOLD_LIMIT (2 * SECOND)
 /* Lets a thread get out of the state that spoilt the last attempt. */
 #define TIME_BETWEEN_ATTEMPTS (200 * MICROSECOND)
@@ -259,18 +261,36 @@ static bool may_preview(const struct capture *capture, const struct thread_evide
            !capture->target->cache->log;
 }
 
+/* A crowd takes so long to read that a timer's thread would spoil every first attempt, and the
+ * second stops them all. */
+static bool will_wake_in_crowd(struct capture *capture, struct process_clocks *clocks,
+                               const struct target_thread *thread)
+{
+    const size_t count = capture->target->listed_threads;
+    if (count < THREADS_IN_CROWD || !thread->may_stop || is_read_in_hold(thread))
+        return false;
+    const struct call *call = syscall_find(call_number(capture->target, thread));
+    nanoseconds left;
+    return call &&
+           call_timeout(&capture->modules, clocks, call, thread->syscall_arguments, &left) &&
+           left > 0 && left < (nanoseconds)count * TIME_TO_READ_A_THREAD;
+}
+
 /* Done before the hold, to keep it out of the pause. Only a first attempt takes short cuts. */
 static void read_sleepers(struct capture *capture, bool is_first_attempt)
 {
     struct target *target = capture->target;
     if (!may_keep_stacks(capture))
         kept_stacks_forget(&capture->kept);
+    struct process_clocks clocks = {.pid = target->pid};
     for (size_t i = 0; i < target->threads.count || target->backend->add_thread(target); i++) {
         list_new_threads(capture);
         struct thread_evidence *thread = capture->evidence.threads.items[i];
         if (is_first_attempt && thread->public.selected && !is_read_in_hold(thread->source))
             thread->kept = kept_stacks_find(&capture->kept, thread->source);
         thread->public.selected &= !thread->kept;
+        if (thread->public.selected && will_wake_in_crowd(capture, &clocks, thread->source))
+            thread->source->will_stop = true;
         unwind_if_asleep(capture, thread);
         if (thread->is_settled)
             settle(capture, thread);

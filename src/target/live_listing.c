@@ -68,6 +68,7 @@ bool live_begin_listing(struct live *live, enum insistence insistence)
         if (table_add(&live->listed_tids, arena, 0, (uint64_t)*tid))
             tids.items[count++] = *tid;
     }
+    live->target.listed_threads = live->listed_tids.count;
     errno = ESRCH;
     if (!count)
         return false;

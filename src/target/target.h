@@ -93,6 +93,7 @@ struct target {
     struct fatal_signal signal; /* it has no name if there was none */
     ARRAY(struct target_remark) remarks;
     ARRAY(struct target_thread *) threads;
+    size_t listed_threads;    /* of a live target, also those that are yet to be added */
     bool inner_ids_unknown;   /* some thread's inner_tid is only its tid, for want of better */
     bool may_lack_threads;    /* one may have started, unseen, during the last hold */
     nanoseconds pause;        /* how long that kept threads stopped */

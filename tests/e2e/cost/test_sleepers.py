@@ -53,6 +53,23 @@ def test_a_thread_that_sleeps_on_is_not_read_again(start):
     assert third.count("get_robust_list(") == 1 and third.count("openat(") < 3.5 * SLEEPERS
 
 
+def test_a_timer_does_not_get_a_crowd_stopped(start):
+    target = start(PYTHON, "-c", f"""if True:
+        import threading, time
+        for _ in range({SLEEPERS}):
+            threading.Thread(target=threading.Event().wait).start()
+        print("{{}}", flush=True)
+        while True:
+            time.sleep(0.01)""")
+    target.report()
+    wait_for_rest(target, SLEEPERS, "event")
+
+    def stops():
+        return traced(target.pid, status=None)[1].count("PTRACE_SEIZE")
+
+    wait_until(lambda: all(stops() == 1 for _ in range(3)), "only the timer's thread is stopped")
+
+
 def test_reading_many_threads_leaves_a_busy_one_its_cpu(start):
     target = wait_for_rest(start(PYTHON, HERE / "busy.py", 64), 64, "event")
     target.tell()
