@@ -473,6 +473,9 @@ struct pps_host {
     void (*each_variable)(struct pps_host *host, const struct pps_module *module,
                           const char *prefix, uint64_t size, pps_symbol_visitor *visit,
                           void *context);
+
+    /* The target's CLOCK_MONOTONIC, in nanoseconds; 0 when unknown, as for a core. */
+    uint64_t (*monotonic_now)(struct pps_host *host);
 };
 
 static inline bool pps_read_u64(struct pps_host *host, uint64_t address, uint64_t *value)

@@ -13,6 +13,7 @@ static const struct queue_class {
     {JVM_CONCURRENT "LinkedBlockingDeque", "count", "first", NULL},
     {JVM_CONCURRENT "ArrayBlockingQueue", "count", NULL, "items"},
     {JVM_CONCURRENT "PriorityBlockingQueue", "size", NULL, "queue"},
+    {JVM_CONCURRENT "ScheduledThreadPoolExecutor$DelayedWorkQueue", "size", NULL, "queue"},
 };
 
 static const struct queue_class *class_of_queue(const struct jvm *jvm, uint64_t queue)

@@ -1,7 +1,7 @@
 #include "jvm/conditions.h"
 
+#include "jvm/futures.h"
 #include "jvm/monitors.h"
-#include "jvm/pools.h"
 
 #include <inttypes.h>
 
@@ -92,6 +92,8 @@ static const struct purpose {
     /* clang-format off */
     {JVM_CONCURRENT "ExecutorCompletionService.take|" JVM_CONCURRENT "ExecutorCompletionService.poll",
      NULL, "future", "the next result of a CompletionService", PPS_WAIT_OWED, PPS_OTHERS_PROCESS},
+    {JVM_CONCURRENT "ExecutorService.close|" JVM_CONCURRENT "ThreadPerTaskExecutor.close",
+     NULL, "future", "the tasks of an executor that it closes", PPS_WAIT_OWED, PPS_OTHERS_PROCESS},
     {JVM_CONCURRENT "ThreadPoolExecutor.awaitTermination|"
      JVM_CONCURRENT "ThreadPerTaskExecutor.awaitTermination|"
      JVM_CONCURRENT "ForkJoinPool.awaitTermination",

@@ -1,5 +1,7 @@
 #include "jvm/heap_size.h"
 
+#include "jvm/classes.h"
+#include "jvm/counters.h"
 #include "jvm/zgc.h"
 
 static uint64_t used_in(const struct jvm *jvm, uint64_t space, const char *bottom, const char *top)
@@ -72,7 +74,12 @@ static uint64_t used_by_epsilon(const struct jvm *jvm, uint64_t heap)
     return contiguous(jvm, heap, "EpsilonHeap::_space");
 }
 
-void jvm_report_heap(const struct jvm *jvm)
+static uint64_t limit_of(const struct jvm *jvm)
+{
+    return pps_word_at(jvm->host, jvm_flag(jvm, "MaxHeapSize"));
+}
+
+static uint64_t use_of(const struct jvm *jvm)
 {
     static const struct {
         const char *flag;
@@ -86,11 +93,34 @@ void jvm_report_heap(const struct jvm *jvm)
         {"UseEpsilonGC", used_by_epsilon},
     };
     const uint64_t heap = jvm_global(jvm, "Universe::_collectedHeap");
-    const uint64_t limit = pps_word_at(jvm->host, jvm_flag(jvm, "MaxHeapSize"));
     uint64_t used = 0;
     for (size_t i = 0; heap && !used && i < PPS_COUNT(collectors); i++) {
         if (jvm_flag_is_on(jvm, collectors[i].flag))
             used = collectors[i].used(jvm, heap);
     }
-    jvm->host->report_heap(jvm->host, used <= limit ? used : 0, limit);
+    return used <= limit_of(jvm) ? used : 0;
+}
+
+void jvm_report_heap(const struct jvm *jvm)
+{
+    jvm->host->report_heap(jvm->host, use_of(jvm), limit_of(jvm));
+}
+
+#define FULL_COLLECTIONS "sun.gc.collector.1."
+
+/* A healthy heap is also full when a collection begins, but not again so soon after the last. */
+bool jvm_is_short_of_heap(const struct jvm *jvm)
+{
+    /* The survivor spaces of the Parallel collector may leave two ninths empty. */
+    enum { FULL_PERCENT = 75, PERCENT = 100, FEWEST_COLLECTIONS = 4 };
+    if (use_of(jvm) <= limit_of(jvm) / PERCENT * FULL_PERCENT)
+        return false;
+    const uint64_t count = jvm_counter(jvm, FULL_COLLECTIONS "invocations");
+    const uint64_t began = jvm_counter(jvm, FULL_COLLECTIONS "lastEntryTime");
+    const uint64_t last_ended = jvm_counter(jvm, FULL_COLLECTIONS "lastExitTime");
+    return count >= FEWEST_COLLECTIONS && began > last_ended &&
+           began - last_ended < jvm_counter(jvm, FULL_COLLECTIONS "time") / count &&
+           jvm_is_among(jvm_counter_text(jvm, "sun.gc.cause"),
+                        "Allocation Failure|Ergonomics|G1 Compaction Pause|G1 Evacuation Pause|"
+                        "G1 Humongous Allocation|G1 Preventive Collection");
 }

@@ -78,7 +78,8 @@ static const struct service *service_of(const struct jvm_scene *scene, struct jv
     const bool is_idle = actor->wait && (actor->wait->flags & PPS_WAIT_IDLE);
     return is_idle && (jvm_actor_is_named(scene, actor, "process reaper") ||
                        jvm_actor_is_named(scene, actor, "VirtualThread-unparker") ||
-                       jvm_is_a(scene->jvm, actor->object, JVM_CONCURRENT "DelayScheduler"))
+                       jvm_is_a(scene->jvm, actor->object,
+                                JVM_CONCURRENT "DelayScheduler|jdk.internal.misc.CarrierThread"))
                ? &idle_worker
                : NULL;
 }

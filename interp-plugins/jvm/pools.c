@@ -6,20 +6,9 @@
 #define EXECUTOR(member)                                                                           \
     JVM_CONCURRENT "ThreadPoolExecutor" member                                                     \
                    "|org.apache.tomcat.util.threads.ThreadPoolExecutor" member
-#define FORK_JOIN_POOL JVM_CONCURRENT "ForkJoinPool"
-#define COMPLETABLE JVM_CONCURRENT "CompletableFuture"
+#define SCHEDULER JVM_CONCURRENT "ScheduledThreadPoolExecutor"
 
-struct jvm_pool {
-    uint64_t object;
-    const char *name;
-    uint32_t workers;
-    bool has_carriers;
-    bool has_idle_worker;
-    struct pps_resource *resource; /* NULL unless it is exhausted */
-    struct jvm_pool *next;
-};
-
-static const char by_object, by_queued;
+static const char by_object;
 
 /* ---- Workers ---- */
 
@@ -59,7 +48,7 @@ static bool has_main_returned(const struct jvm_scene *scene)
     return *pps_cell(scene->host, &found, 0);
 }
 
-static bool looks_for_work(const struct jvm_scene *scene, struct jvm_actor *actor)
+bool jvm_looks_for_work(const struct jvm_scene *scene, struct jvm_actor *actor)
 {
     const uint64_t blocker = jvm_ref(scene->jvm, actor->platform_object, "parkBlocker");
     return (actor->pool && blocker == actor->pool->object) ||
@@ -107,31 +96,31 @@ static void enrol(struct jvm_scene *scene, struct jvm_actor *actor)
     }
     actor->pool = *known;
     actor->pool->workers++;
-    actor->pool->has_idle_worker |= looks_for_work(scene, actor);
+    actor->pool->has_idle_worker |= jvm_looks_for_work(scene, actor);
 }
 
 bool jvm_report_wait_for_work(struct jvm_scene *scene, struct jvm_actor *actor)
 {
-    if (!looks_for_work(scene, actor))
+    if (!jvm_looks_for_work(scene, actor))
         return false;
-    /* Any other timeout only ends the worker. */
     const bool has_schedule = jvm_waits_in(
         scene, actor,
-        JVM_CONCURRENT "ScheduledThreadPoolExecutor$DelayedWorkQueue.take|" JVM_CONCURRENT
-                       "ScheduledThreadPoolExecutor$DelayedWorkQueue.poll|" JVM_CONCURRENT
-                       "DelayQueue.take|" JVM_CONCURRENT "DelayQueue.poll");
+        SCHEDULER "$DelayedWorkQueue.take|" SCHEDULER "$DelayedWorkQueue.poll|" JVM_CONCURRENT
+                  "DelayQueue.take|" JVM_CONCURRENT "DelayQueue.poll");
+    const uint64_t fields = jvm_thread_fields(scene->jvm, actor->platform_object);
+    const bool delays_exit = !jvm_number(scene->jvm, fields, "daemon") && has_main_returned(scene);
+    /* Any other timeout only ends the worker, which nobody is waiting for. */
+    const bool timed = (actor->status & JVM_TIMED) && (has_schedule || delays_exit);
     jvm_begin_wait(scene, actor,
                    (struct pps_wait){
                        .kind = "queue",
                        .object = pps_format(scene->host, "work from %s",
                                             actor->pool ? actor->pool->name : "its executor"),
-                       .timed = has_schedule && (actor->status & JVM_TIMED),
+                       .timed = timed,
                        .others = PPS_OTHERS_PROCESS,
                        .flags = PPS_WAIT_IDLE,
                    });
-    const uint64_t fields = jvm_thread_fields(scene->jvm, actor->platform_object);
-    if (actor->pool && !(actor->status & JVM_TIMED) && !jvm_number(scene->jvm, fields, "daemon") &&
-        has_main_returned(scene))
+    if (actor->pool && delays_exit && !timed)
         scene->host->add_hint(
             scene->host, actor->wait,
             "main() has returned, and this pool keeps the JVM alive until its shutdown()");
@@ -143,7 +132,7 @@ void jvm_explain_idle_holder(const struct jvm_scene *scene, struct jvm_actor *ac
     struct jvm_actor *holder = actor->awaited;
     /* A worker also takes the lock of its queue. */
     if (!holder || !holder->pool || !(holder->status & JVM_PARKED) ||
-        !looks_for_work(scene, holder) || jvm_wanted_lock(scene, holder) ||
+        !jvm_looks_for_work(scene, holder) || jvm_wanted_lock(scene, holder) ||
         jvm_is_all_library(scene, actor))
         return;
     actor->wait->others = PPS_OTHERS_ANYONE;
@@ -156,6 +145,7 @@ void jvm_explain_idle_holder(const struct jvm_scene *scene, struct jvm_actor *ac
 
 struct tally {
     const struct jvm *jvm;
+    uint64_t now; /* as System.nanoTime() */
     uint32_t tasks;
 };
 
@@ -168,10 +158,9 @@ static bool count_tasks(void *context, uint64_t queue)
     return true;
 }
 
-/* 0 as well if some of its workers were not found. */
-static uint32_t backlog_of(const struct jvm *jvm, const struct jvm_pool *pool)
+uint32_t jvm_backlog_of(const struct jvm *jvm, const struct jvm_pool *pool)
 {
-    if (jvm_is_a(jvm, pool->object, FORK_JOIN_POOL)) {
+    if (jvm_is_a(jvm, pool->object, JVM_FORK_JOIN_POOL)) {
         struct tally tally = {.jvm = jvm};
         jvm_each_item(jvm, jvm_ref(jvm, pool->object, "queues|workQueues"), count_tasks, &tally);
         return tally.tasks;
@@ -180,6 +169,22 @@ static uint32_t backlog_of(const struct jvm *jvm, const struct jvm_pool *pool)
     return jvm_number(jvm, workers, "size") == pool->workers
                ? jvm_queue_length(jvm, jvm_ref(jvm, pool->object, "workQueue"))
                : 0;
+}
+
+static bool count_if_due(void *context, uint64_t task)
+{
+    struct tally *tally = context;
+    tally->tasks += jvm_is_a(tally->jvm, task, SCHEDULER "$ScheduledFutureTask") &&
+                    !jvm_number(tally->jvm, task, "state") &&
+                    (uint64_t)jvm_number(tally->jvm, task, "time") < tally->now;
+    return true;
+}
+
+static uint32_t overdue_in(const struct jvm *jvm, const struct jvm_pool *pool)
+{
+    struct tally tally = {.jvm = jvm, .now = jvm->host->monotonic_now(jvm->host)};
+    jvm_each_queued(jvm, jvm_ref(jvm, pool->object, "workQueue"), count_if_due, &tally);
+    return tally.tasks;
 }
 
 /* It starts threads beyond its core size only for work that the queue has no room for. */
@@ -199,7 +204,7 @@ static void allow_for_growth(const struct jvm *jvm, const struct jvm_pool *pool)
 static void report_pool(const struct jvm_scene *scene, struct jvm_pool *pool)
 {
     struct pps_host *host = scene->host;
-    const uint32_t backlog = pool->has_idle_worker ? 0 : backlog_of(scene->jvm, pool);
+    const uint32_t backlog = pool->has_idle_worker ? 0 : jvm_backlog_of(scene->jvm, pool);
     pool->resource = backlog ? host->add_resource(host, pool->object) : NULL;
     if (!pool->resource)
         return;
@@ -207,7 +212,10 @@ static void report_pool(const struct jvm_scene *scene, struct jvm_pool *pool)
     *wait = (struct pps_wait){.kind = "pool", .object = "a free worker", .relation = "among"};
     *pool->resource =
         (struct pps_resource){"pool", pool->name, pool->workers, backlog, .wait = wait};
-    allow_for_growth(scene->jvm, pool);
+    if (jvm_is_a(scene->jvm, pool->object, SCHEDULER))
+        pool->resource->queued = overdue_in(scene->jvm, pool);
+    else
+        allow_for_growth(scene->jvm, pool);
     enum { FIRST_FREE_IN_MONITORS = 24 };
     if (pool->has_carriers)
         host->add_hint(host, wait, "a virtual thread is pinned to its carrier %s",
@@ -229,8 +237,8 @@ void jvm_report_pools(struct jvm_scene *scene)
     }
 }
 
-static void add_pool_as_party(const struct jvm_scene *scene, struct pps_wait *wait,
-                              const struct jvm_pool *pool, const char *relation)
+void jvm_add_pool_as_party(const struct jvm_scene *scene, struct pps_wait *wait,
+                           const struct jvm_pool *pool, const char *relation)
 {
     wait->relation = relation;
     wait->others = PPS_OTHERS_UNSAID;
@@ -245,146 +253,5 @@ void jvm_report_wait_for_carrier(struct jvm_scene *scene, struct jvm_actor *acto
         scene, actor,
         (struct pps_wait){.kind = "pool", .object = "a carrier", .others = PPS_OTHERS_ANYONE});
     if (pool && pool->resource)
-        add_pool_as_party(scene, wait, pool, "from");
-}
-
-/* ---- Futures ---- */
-
-static bool runs_fork_join_task(const struct jvm_scene *scene, struct jvm_actor *actor)
-{
-    static const char searched, found;
-    void **known = pps_cell(scene->host, &found, actor->thread->address);
-    const struct jvm_stack *stack = jvm_actor_stack(scene, actor);
-    if (!pps_first_visit(scene->host, &searched, actor->thread->address))
-        return *known;
-    /* One that is between two tasks may be about to take the next. */
-    bool does = stack->is_damaged ||
-                (actor->pool && jvm_is_a(scene->jvm, actor->pool->object, FORK_JOIN_POOL) &&
-                 !looks_for_work(scene, actor));
-    for (size_t i = 0; !does && i < stack->count; i++)
-        does = strcmp(stack->frames[i].method->function, JVM_CONCURRENT "ForkJoinTask.doExec") == 0;
-    return (*known = does ? actor : NULL);
-}
-
-void jvm_add_fork_join_runners(struct jvm_scene *scene, struct jvm_actor *actor)
-{
-    for (const struct jvm_pool *pool = scene->pools; pool; pool = pool->next) {
-        if (pool->has_idle_worker && jvm_is_a(scene->jvm, pool->object, FORK_JOIN_POOL) &&
-            backlog_of(scene->jvm, pool))
-            return;
-    }
-    size_t count = 0;
-    JVM_EACH_PLATFORM (runner, scene)
-        count += runs_fork_join_task(scene, runner);
-    if (count > JVM_MOST_PARTIES)
-        return;
-    JVM_EACH_PLATFORM (runner, scene) {
-        if (runner == actor || !runs_fork_join_task(scene, runner))
-            continue;
-        actor->wait->others = PPS_OTHERS_UNSAID;
-        actor->wait->relation = "run by";
-        actor->wait->inferred = true;
-        jvm_add_party(scene, actor, runner);
-    }
-}
-
-struct queue_walk {
-    const struct jvm *jvm;
-    struct jvm_pool *pool;
-};
-
-static bool has_timeout(const struct jvm *jvm, uint64_t future)
-{
-    struct jvm_chain stages = {.next = jvm_ref(jvm, future, "stack"), .link = "next"};
-    while (jvm_chain_next(jvm, &stages)) {
-        if (jvm_is_a(jvm, jvm_ref(jvm, stages.node, "fn"),
-                     COMPLETABLE "$Canceller|" COMPLETABLE "$TimeoutCanceller"))
-            return true;
-    }
-    return false;
-}
-
-/* A thread parks on a Signaller, which is among the stages that depend on its future. */
-static void mark_dependents(const struct queue_walk *walk, uint64_t future, unsigned depth)
-{
-    enum { DEEPEST = 32 };
-    static const char seen;
-    const struct jvm *jvm = walk->jvm;
-    if (!future || depth == DEEPEST || !pps_first_visit(jvm->host, &seen, future) ||
-        jvm_ref(jvm, future, "result") || has_timeout(jvm, future))
-        return;
-    struct jvm_chain stages = {.next = jvm_ref(jvm, future, "stack"), .link = "next"};
-    while (jvm_chain_next(jvm, &stages)) {
-        const uint64_t base = jvm_ref(jvm, stages.node, "base");
-        const uint64_t stage = base ? base : stages.node;
-        if (jvm_is_a(jvm, stage, COMPLETABLE "$Signaller"))
-            *pps_cell(jvm->host, &by_queued, stage) = walk->pool;
-        else if (!jvm_is_a(jvm, stage,
-                           COMPLETABLE "$AnyOf|" COMPLETABLE "$OrRelay|" COMPLETABLE
-                                       "$OrApply|" COMPLETABLE "$OrAccept|" COMPLETABLE "$OrRun"))
-            mark_dependents(walk, jvm_ref(jvm, stage, "dep"), depth + 1);
-    }
-}
-
-static bool mark_task(void *context, uint64_t task)
-{
-    const struct queue_walk *walk = context;
-    const struct jvm *jvm = walk->jvm;
-    if (jvm_is_a(jvm, task, JVM_CONCURRENT "ExecutorCompletionService$QueueingFuture"))
-        task = jvm_ref(jvm, task, "task");
-    if (jvm_is_a(jvm, task,
-                 COMPLETABLE "$AsyncSupply|" COMPLETABLE "$AsyncRun|" COMPLETABLE "$Completion"))
-        mark_dependents(walk, jvm_ref(jvm, task, "dep"), 0);
-    else
-        *pps_cell(jvm->host, &by_queued, task) = walk->pool;
-    return true;
-}
-
-/* The exhausted pool whose queued work would wake a thread that is parked on this; or NULL. */
-static const struct jvm_pool *pool_owing(const struct jvm_scene *scene, uint64_t blocker)
-{
-    static const char searched;
-    const struct jvm *jvm = scene->jvm;
-    if (pps_first_visit(scene->host, &searched, 0)) {
-        for (struct jvm_pool *pool = scene->pools; pool; pool = pool->next) {
-            if (pool->resource)
-                jvm_each_queued(jvm, jvm_ref(jvm, pool->object, "workQueue"), mark_task,
-                                &(struct queue_walk){jvm, pool});
-        }
-    }
-    return *pps_cell(scene->host, &by_queued, blocker);
-}
-
-bool jvm_report_future_wait(struct jvm_scene *scene, struct jvm_actor *actor, uint64_t blocker)
-{
-    const struct jvm *jvm = scene->jvm;
-    const bool is_task = jvm_is_a(jvm, blocker, JVM_CONCURRENT "FutureTask");
-    if (!is_task && !jvm_is_a(jvm, blocker, COMPLETABLE "$Signaller"))
-        return false;
-    struct pps_wait *wait =
-        jvm_begin_wait(scene, actor,
-                       (struct pps_wait){.kind = "future",
-                                         .object = is_task ? "a Future" : "a CompletableFuture",
-                                         .address = is_task ? blocker : 0,
-                                         .timed = actor->status & JVM_TIMED,
-                                         .others = PPS_OTHERS_PROCESS,
-                                         .flags = PPS_WAIT_OWED});
-    if (is_task && jvm_number(jvm, blocker, "state")) {
-        /* It is done, and the thread about to be woken. */
-        wait->others = PPS_OTHERS_ANYONE;
-        return true;
-    }
-    struct jvm_actor *runner = jvm_actor_of(scene, is_task ? jvm_ref(jvm, blocker, "runner") : 0);
-    const struct jvm_pool *pool = runner ? NULL : pool_owing(scene, blocker);
-    if (runner) {
-        wait->relation = "run by";
-        wait->others = PPS_OTHERS_UNSAID;
-        jvm_add_party(scene, actor, runner);
-    } else if (pool) {
-        add_pool_as_party(scene, wait, pool, "queued on");
-        wait->caveat = is_task ? NULL : "any thread could call complete() on the future";
-    } else if (is_task) {
-        wait->contents = "not begun";
-    }
-    return true;
+        jvm_add_pool_as_party(scene, wait, pool, "from");
 }

@@ -1,21 +1,35 @@
-/* Executors, and the futures of their work. */
+/* Executors and their workers. */
 #ifndef JVM_POOLS_H
 #define JVM_POOLS_H
 
 #include "jvm/actors.h"
 
+#define JVM_FORK_JOIN_POOL JVM_CONCURRENT "ForkJoinPool"
+
+struct jvm_pool {
+    uint64_t object;
+    const char *name;
+    uint32_t workers;
+    bool has_carriers;
+    bool has_idle_worker;
+    struct pps_resource *resource; /* NULL unless it is exhausted */
+    struct jvm_pool *next;
+};
+
 /* Gives each worker its pool, and reports the pools that have work queued and nobody to do it. */
 void jvm_report_pools(struct jvm_scene *scene);
 
-/* Each is false if the actor is in no such wait. */
-bool jvm_report_wait_for_work(struct jvm_scene *scene, struct jvm_actor *actor);
-bool jvm_report_future_wait(struct jvm_scene *scene, struct jvm_actor *actor, uint64_t blocker);
+bool jvm_looks_for_work(const struct jvm_scene *scene, struct jvm_actor *actor);
+/* The length of its queues; 0 as well if some of its workers were not found. */
+uint32_t jvm_backlog_of(const struct jvm *jvm, const struct jvm_pool *pool);
+/* The pool must have a resource. */
+void jvm_add_pool_as_party(const struct jvm_scene *scene, struct pps_wait *wait,
+                           const struct jvm_pool *pool, const char *relation);
 
-/* To a wait for a ForkJoinTask, which does not record who runs it. */
-void jvm_add_fork_join_runners(struct jvm_scene *scene, struct jvm_actor *actor);
+/* False if the actor is in no such wait. */
+bool jvm_report_wait_for_work(struct jvm_scene *scene, struct jvm_actor *actor);
 /* To a wait for a lock: it says so if the holder has gone back to its pool. */
 void jvm_explain_idle_holder(const struct jvm_scene *scene, struct jvm_actor *actor);
-
 /* Of a virtual thread that could run. */
 void jvm_report_wait_for_carrier(struct jvm_scene *scene, struct jvm_actor *actor);
 

@@ -1,5 +1,7 @@
 #include "jvm/safepoints.h"
 
+#include "jvm/heap_size.h"
+
 #include <kit/text.h>
 
 enum { NOT_SYNCHRONIZED, SYNCHRONIZING, SYNCHRONIZED };
@@ -91,13 +93,13 @@ static void report_pending(struct jvm_scene *scene, const struct variables *vari
     }
 }
 
-static void report_pause(struct jvm_scene *scene, const char *what)
+static void report_pause(struct jvm_scene *scene, const char *kind, const char *what)
 {
     JVM_EACH_PLATFORM (actor, scene) {
         if (is_held_back(scene, actor))
-            jvm_begin_wait(scene, actor,
-                           (struct pps_wait){
-                               .kind = "safepoint", .object = what, .others = PPS_OTHERS_ANYONE});
+            jvm_begin_wait(
+                scene, actor,
+                (struct pps_wait){.kind = kind, .object = what, .others = PPS_OTHERS_ANYONE});
     }
 }
 
@@ -108,7 +110,8 @@ bool jvm_report_safepoint(struct jvm_scene *scene)
         host->note(host, "jvm-collecting",
                    "a collection is moving the objects, so Java's names of threads and most of "
                    "their waits are unknown");
-        report_pause(scene, "the end of a garbage collection");
+        report_pause(scene, jvm_is_short_of_heap(scene->jvm) ? "heap" : "safepoint",
+                     "the end of a garbage collection");
         return true;
     }
     bool any_awake = false;
@@ -119,6 +122,6 @@ bool jvm_report_safepoint(struct jvm_scene *scene)
     if (state == SYNCHRONIZING)
         report_pending(scene, variables);
     else if (state == SYNCHRONIZED)
-        report_pause(scene, "the end of a pause of the JVM");
+        report_pause(scene, "safepoint", "the end of a pause of the JVM");
     return state != NOT_SYNCHRONIZED;
 }

@@ -1,6 +1,7 @@
 #include "jvm/waits.h"
 
 #include "jvm/conditions.h"
+#include "jvm/futures.h"
 #include "jvm/helpers.h"
 #include "jvm/initialisers.h"
 #include "jvm/locks.h"
@@ -9,6 +10,9 @@
 #include "jvm/pools.h"
 #include "jvm/safepoints.h"
 #include "jvm/virtual.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
 
 static void report_park(struct jvm_scene *scene, struct jvm_actor *actor)
 {
@@ -54,6 +58,18 @@ static void hide_means(const struct jvm *jvm, const struct pps_thread *native)
     }
 }
 
+/* It has yet to run, which in a stopped process or a core it never will. */
+static bool has_been_woken(struct pps_host *host, const struct pps_thread *native)
+{
+    enum { WORD_ADDRESS, OPERATION, EXPECTED };
+    const uint64_t *arguments = native->syscall_arguments;
+    const int operation = (int)arguments[OPERATION] & FUTEX_CMD_MASK;
+    uint32_t word;
+    return native->syscall == SYS_futex &&
+           (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
+           PPS_READ(host, arguments[WORD_ADDRESS], &word) && word != (uint32_t)arguments[EXPECTED];
+}
+
 static void report_platform_wait(struct jvm_scene *scene, struct jvm_actor *actor)
 {
     const struct pps_thread *native = actor->thread->native;
@@ -64,12 +80,16 @@ static void report_platform_wait(struct jvm_scene *scene, struct jvm_actor *acto
     report_wait(scene, actor);
     if (!actor->wait)
         return;
+    if (actor->wait->others == PPS_OTHERS_PROCESS && has_been_woken(scene->host, native))
+        actor->wait->others = PPS_OTHERS_ANYONE;
     hide_means(scene->jvm, native);
     if (jvm_waits_in(scene, actor, "java.lang.ApplicationShutdownHooks.runHooks"))
         scene->host->flag_thread(scene->host, native, "exiting");
 }
 
 /* ---- Virtual threads without a carrier ---- */
+
+static const char reported;
 
 static bool wants_lock(const struct jvm_scene *scene, const struct jvm_actor *actor)
 {
@@ -115,7 +135,6 @@ static void report_unmounted(struct jvm_scene *scene)
 {
     /* Thousands may be stuck behind one lock. */
     enum { MOST_UNASKED = 16 };
-    static const char reported;
     const bool wants_all = scene->host->wants & PPS_WANT_TASKS;
     size_t stuck = 0;
     for (struct jvm_actor *actor = scene->unmounted; actor; actor = actor->next) {
@@ -130,6 +149,16 @@ static void report_unmounted(struct jvm_scene *scene)
             report_task(scene, link);
         }
     }
+}
+
+static void mention_unreported(const struct jvm_scene *scene)
+{
+    const struct jvm_actor *actor = scene->unmounted;
+    while (actor && !pps_first_visit(scene->host, &reported, actor->object))
+        actor = actor->next;
+    if (actor)
+        scene->host->note(scene->host, "jvm-unmounted",
+                          "virtual threads that have no carrier are left out; --tasks lists them");
 }
 
 void jvm_report_waits(const struct jvm *jvm, const struct jvm_threads *threads)
@@ -147,6 +176,7 @@ void jvm_report_waits(const struct jvm *jvm, const struct jvm_threads *threads)
     JVM_EACH_PLATFORM (actor, &scene)
         report_platform_wait(&scene, actor);
     report_unmounted(&scene);
+    mention_unreported(&scene);
     const bool is_still = is_judged && !jvm_report_safepoint(&scene);
     jvm_report_helpers(&scene, !(is_still && jvm_discount_handlers(&scene)) || threads->is_damaged);
 }

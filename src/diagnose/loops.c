@@ -1,44 +1,13 @@
-/* What keeps an event loop alive, and how full its heap is. */
+/* What keeps an event loop alive. */
 #include "diagnose/crowds.h"
-#include "diagnose/location.h"
 #include "snapshot/loop_wording.h"
 #include "snapshot/verdicts.h"
 
-#include <inttypes.h>
-
-/* V8 collects by the time that half of the remaining room is used, so at least 70% is live. */
-enum { FULL_PERCENT = 85, PERCENT = 100, MEGABYTE = 1 << 20 };
 enum { MOST_SUMMARIES = 3 };
 
 const struct actor *runner_of(const struct examination *exam, const struct loop *loop)
 {
     return wait_graph_find(exam->graph, &(struct party){exam->snapshot->pid, .tid = loop->tid});
-}
-
-void find_full_heaps(struct examination *exam)
-{
-    if (same_text(exam->snapshot->death.kind, DEATH_OUT_OF_MEMORY))
-        return;
-    ARRAY_EACH (loop, &exam->snapshot->loops) {
-        const struct heap *heap = &loop->heap;
-        const struct actor *runner = runner_of(exam, loop);
-        if (!runner || !heap->old_limit ||
-            heap->old_used < heap->old_limit / PERCENT * FULL_PERCENT)
-            continue;
-        struct finding *finding =
-            add_finding(exam, VERDICT_STARVED, "heap",
-                        arena_format(exam->wording.arena,
-                                     "the heap of %s is near its limit: old objects take %" PRIu64
-                                     " of %" PRIu64 " MB",
-                                     party_words(&exam->wording, &runner->party),
-                                     heap->old_used / MEGABYTE, heap->old_limit / MEGABYTE));
-        *ARRAY_ADD(exam->arena, &finding->parties) = runner->party;
-        if (is_in_users_code(runner) && loop->turn)
-            finding->at = location_of(runner);
-        add_detail(
-            exam, finding,
-            "ever more time goes into collecting garbage, and the program dies at the limit");
-    }
 }
 
 void add_loop_details(struct examination *exam, struct finding *finding)

@@ -6,6 +6,7 @@ core_sources += files(
   'dead_ends.c',
   'diagnose.c',
   'graph.c',
+  'heaps.c',
   'holdups.c',
   'idle.c',
   'location.c',

@@ -52,8 +52,9 @@ void find_starved_pools(struct examination *exam);
 /* busy.c */
 void find_blocked_loops(struct examination *exam);
 void find_spinning_threads(struct examination *exam);
-/* loops.c */
+/* heaps.c */
 void find_full_heaps(struct examination *exam);
+/* loops.c */
 /* NULL if the thread of that loop of the target's was not seen. */
 const struct actor *runner_of(const struct examination *exam, const struct loop *loop);
 /* Where the first finding has no line of the user's, which a suspended call may give. */

@@ -2,6 +2,7 @@
 #include "elf/debug_file.h"
 #include "elf/symbols.h"
 #include "plugin/services.h"
+#include "proc/clocks.h"
 
 enum { READS_BETWEEN_CLOCK_CHECKS = 1024, STRING_PIECE = 128 };
 
@@ -36,6 +37,16 @@ static void set_searching(struct pps_host *services, bool is_searching)
 static void read_afresh(struct pps_host *services)
 {
     page_cache_forget(modules_for(services)->target->cache);
+}
+
+static uint64_t monotonic_now(struct pps_host *services)
+{
+    const struct target *target = modules_for(services)->target;
+    struct process_clocks clocks = {.pid = target->pid};
+    nanoseconds now;
+    return target_runs_on(target) && process_clock_now(&clocks, CLOCK_MONOTONIC, &now)
+               ? (uint64_t)now
+               : 0;
 }
 
 static const char *read_string(struct pps_host *services, uint64_t address, size_t limit)
@@ -271,6 +282,7 @@ void services_add_reading(struct pps_host *services)
     services->find_symbol = find_symbol;
     services->each_symbol = each_symbol;
     services->each_variable = each_variable;
+    services->monotonic_now = monotonic_now;
     services->symbol_at = symbol_at;
     services->find_section = find_section;
     services->read_file = read_file;

@@ -120,6 +120,7 @@ struct descriptor {
 #define WAIT_JOIN "join"
 #define WAIT_CHILD "child"
 #define WAIT_GIL "gil"
+#define WAIT_HEAP "heap"
 #define WAIT_PIPE "pipe"
 #define WAIT_SAFEPOINT "safepoint"
 #define WAIT_QUEUE "queue"

@@ -1,6 +1,7 @@
 """What ThreadMXBean cannot tell: deadlocks that leave Java, who can wake whom, and deaths."""
 
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +20,11 @@ def once_found(pid, verdict):
     return wait_until(found, f"the verdict is {verdict}")
 
 
+def stop(target):
+    target.process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: {target.state(tid) for tid in target.tids()} == {"T"}, "it stops")
+
+
 def links_of(process):
     (cycle,) = process["deadlocks"]
     return {link["wait"]["kind"]: link["name"] for link in cycle}
@@ -33,8 +39,7 @@ def test_a_deadlock_through_a_native_mutex(jdk, tmp_path):
         expected = {"monitor": "main", "mutex": "auditor"}
         assert links_of(once_found(target.pid, "deadlock")) == expected
         # Here jstack would hang.
-        target.process.send_signal(signal.SIGSTOP)
-        wait_until(lambda: {target.state(tid) for tid in target.tids()} == {"T"}, "it stops")
+        stop(target)
         assert links_of(snapshot(target.pid)) == expected
 
 
@@ -57,6 +62,50 @@ def test_the_jvms_own_threads_and_handlers_wake_nobody(jdk, tmp_path):
         assert not process.get("handled_signals")
         assert [thread["name"] for thread in process["threads"]
                 if "helper" not in thread.get("flags", ())] == ["main"]
+
+
+@on([SYSTEM])
+def test_a_thread_that_is_stopped_as_it_wakes_is_not_stuck(jdk, tmp_path):
+    with jdk.running(tmp_path, "Beyond", "rest") as target:
+        target.report()
+        tid = once_found(target.pid, "stuck")["findings"][0]["parties"][0]["tid"]
+        stop(target)
+        futex = int(Path(f"/proc/{target.pid}/task/{tid}/syscall").read_text().split()[1], 16)
+        # As pthread_cond_signal() does.
+        with open(f"/proc/{target.pid}/mem", "r+b", buffering=0) as memory:
+            memory.seek(futex)
+            word = int.from_bytes(memory.read(4), "little")
+            memory.seek(futex)
+            memory.write((word + 2).to_bytes(4, "little"))
+        assert run("--check", target.pid, status=None).status in (0, 1)
+
+
+@on([SYSTEM])
+def test_a_worker_that_will_time_out_keeps_nobody_stuck(jdk, tmp_path):
+    with jdk.running(tmp_path, "Beyond", "linger") as target:
+        target.report()
+
+        def has_main_returned():
+            threads = snapshot(target.pid, status=None)["threads"]
+            return "DestroyJavaVM" in [each["name"] for each in threads]
+
+        wait_until(has_main_returned, "main() returns")
+        once_found(target.pid, "idle")
+
+
+@pytest.mark.matrix
+def test_collections_on_request_are_no_shortage(tmp_path):
+    jdk = SYSTEM.with_options("counted", "-XX:+UseSerialGC", "-XX:+UsePerfData",
+                              "-XX:+PerfDisableSharedMem")
+    with jdk.running(tmp_path, "Beyond", "collect") as target:
+        target.report()
+
+        def collecting():
+            process = snapshot(target.pid, status=None)
+            waits = [thread.get("wait", {}) for thread in process["threads"]]
+            return [wait["kind"] for wait in waits if "garbage" in wait.get("object", "")]
+
+        assert set(wait_until(collecting, "it collects")) == {"safepoint"}
 
 
 @on([JDK_8, SYSTEM])

@@ -56,6 +56,12 @@ def kinds_in(process):
     return {name: everybody[name].get("wait", {}).get("kind") for name in KINDS}
 
 
+def has_folded_carriers(process):
+    idle = [thread for thread in process["threads"]
+            if thread.get("wait", {}).get("object") == "work from the pool of carrier threads"]
+    return all("helper" in thread.get("flags", ()) for thread in idle)
+
+
 def once(condition, pid, *options):
     def settled():
         process = snapshot(pid, "--no-follow", *options, status=None)
@@ -74,6 +80,8 @@ def test_stacks_and_waits(jdk, tmp_path):
         assert deadlocked(process) == {"locks 1", "locks 2", "monitors 1", "monitors 2"}
         # Unasked, there are only those that a hang is about.
         assert by_name(process["tasks"]).keys() <= set(HOLDERS.values())
+        assert "jvm-unmounted" in [note["code"] for note in process["notes"]]
+        once(has_folded_carriers, target.pid)
 
         assert_lists_all(once(lambda process: kinds_in(process) == KINDS, target.pid, "--tasks"),
                          account)

@@ -63,11 +63,34 @@ public class Beyond {
             cache.add(new long[100_000]);
     }
 
+    /** The JVM ends by itself, once the worker has had no work for a day. */
+    static void linger() throws Exception {
+        new ThreadPoolExecutor(0, 1, 1, TimeUnit.DAYS, new SynchronousQueue<>()).submit(() -> 1).get();
+        System.out.println("{}");
+    }
+
+    /** Most of the heap is in use, but the collections are only asked for. */
+    static void collect() {
+        List<long[]> cache = new ArrayList<>();
+        kept = cache;
+        while (cache.size() < 3200)
+            cache.add(new long[1024]);
+        for (int i = 0;; i++) {
+            System.gc();
+            if (i == 5)
+                System.out.println("{}");
+        }
+    }
+
     public static void main(String[] arguments) throws Exception {
         if (arguments[0].equals("mutex"))
             mutex(arguments[1]);
         else if (arguments[0].equals("fill"))
             fillHeap();
+        else if (arguments[0].equals("linger"))
+            linger();
+        else if (arguments[0].equals("collect"))
+            collect();
         else
             rest(arguments[0].equals("handler"));
     }
