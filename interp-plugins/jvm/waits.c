@@ -58,16 +58,19 @@ static void hide_means(const struct jvm *jvm, const struct pps_thread *native)
     }
 }
 
-/* It has yet to run, which in a stopped process or a core it never will. */
+/* It has yet to leave its wait, which in a stopped process or a core it never will. */
 static bool has_been_woken(struct pps_host *host, const struct pps_thread *native)
 {
     enum { WORD_ADDRESS, OPERATION, EXPECTED };
     const uint64_t *arguments = native->syscall_arguments;
     const int operation = (int)arguments[OPERATION] & FUTEX_CMD_MASK;
     uint32_t word;
-    return native->syscall == SYS_futex &&
-           (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
-           PPS_READ(host, arguments[WORD_ADDRESS], &word) && word != (uint32_t)arguments[EXPECTED];
+    if (native->syscall != SYS_futex)
+        return false;
+    /* On its way out it unlocks a mutex. */
+    if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
+        return true;
+    return PPS_READ(host, arguments[WORD_ADDRESS], &word) && word != (uint32_t)arguments[EXPECTED];
 }
 
 static void report_platform_wait(struct jvm_scene *scene, struct jvm_actor *actor)
