@@ -74,8 +74,7 @@ bool jvm_actor_is_named(const struct jvm_scene *scene, const struct jvm_actor *a
 bool jvm_actor_is_in(const struct jvm_scene *scene, const struct jvm_actor *actor,
                      const char *state)
 {
-    return (int64_t)jvm_get(scene->jvm, actor->thread->address, "JavaThread::_thread_state") ==
-           jvm_constant(scene->jvm, state, -1);
+    return jvm_thread_is_in(scene->jvm, actor->thread, state);
 }
 
 /* ---- Stacks ---- */

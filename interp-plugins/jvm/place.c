@@ -54,12 +54,6 @@ static void report_runs(const struct jvm *jvm, const struct pps_thread *native,
     }
 }
 
-static bool is_in_java(const struct jvm *jvm, const struct jvm_thread *thread)
-{
-    return (int64_t)jvm_get(jvm, thread->address, "JavaThread::_thread_state") ==
-           jvm_constant(jvm, "_thread_in_Java", -1);
-}
-
 static bool report_thread(const struct jvm *jvm, struct jvm_thread *thread)
 {
     struct pps_host *host = jvm->host;
@@ -73,7 +67,8 @@ static bool report_thread(const struct jvm *jvm, struct jvm_thread *thread)
         return false;
     if (stack->is_damaged)
         host->warn(host, "jvm-stack", "some Java frames of thread %d cannot be read", native->tid);
-    else if (!native->frame_count && !stack->count && is_in_java(jvm, thread))
+    else if (!native->frame_count && !stack->count &&
+             jvm_thread_is_in(jvm, thread, "_thread_in_Java"))
         host->warn(host, "jvm-no-registers",
                    "thread %d was not stopped, and only its registers lead to the Java frames that "
                    "it is running",

@@ -56,8 +56,8 @@ static bool leave_unfinished_frame(const struct jvm *jvm, struct machine *machin
 /* ---- By following the code ---- */
 
 /* The JVM's own code, and JNI's, also call a few stubs. */
-static bool leave_to_native(const struct jvm *jvm, struct jvm_run *run,
-                            const struct machine *machine)
+static bool return_to_native(const struct jvm *jvm, struct jvm_run *run,
+                             const struct machine *machine)
 {
     struct pps_host *host = jvm->host;
     const struct pps_mapping *mapping = host->mapping_at(host, machine->pc);
@@ -90,7 +90,7 @@ static bool follow_out(const struct jvm *jvm, struct jvm_run *run,
         const struct jvm_link link = link_of(&machine);
         const struct jvm_code *code = jvm_code_at(jvm, link.pc);
         if (!code)
-            return leave_to_native(jvm, run, &machine);
+            return return_to_native(jvm, run, &machine);
         /* Only a Java method returns into the barrier. */
         if (is_at_call(jvm, code, link.pc, has_returned) ||
             (code->kind == JVM_CONTINUATION && stubs > 0))

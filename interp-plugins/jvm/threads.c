@@ -54,6 +54,12 @@ static struct jvm_threads read_list(const struct jvm *jvm)
                : read_array(jvm, jvm_global(jvm, "ThreadsSMRSupport::_java_thread_list"));
 }
 
+bool jvm_thread_is_in(const struct jvm *jvm, const struct jvm_thread *thread, const char *state)
+{
+    return (int64_t)jvm_get(jvm, thread->address, "JavaThread::_thread_state") ==
+           jvm_constant(jvm, state, -1);
+}
+
 /* ---- For step(), which may come while threads start and end ---- */
 
 /* The list as it last was, in the order of the stacks. It spares each sample, and each traced call,

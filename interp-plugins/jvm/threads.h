@@ -26,4 +26,7 @@ struct jvm_threads jvm_read_threads(const struct jvm *jvm);
 /* For step(): by an address on its stack. NULL if there is none. */
 struct jvm_thread *jvm_thread_with_stack(const struct jvm *jvm, uint64_t address);
 
+/* The state is named as in the JVM's tables: "_thread_blocked". */
+bool jvm_thread_is_in(const struct jvm *jvm, const struct jvm_thread *thread, const char *state);
+
 #endif
