@@ -116,9 +116,10 @@ const char *idlers_words(struct arena *arena, const struct idlers *idlers)
             idlers->calls, idlers->calls == 1 ? "" : "s");
     if (!idlers->threads)
         return NULL;
+    const char *samples = idlers->samples > idlers->threads
+                              ? arena_format(arena, "%" PRIu64 " samples of ", idlers->samples)
+                              : "";
     return arena_format(arena,
-                        "left out: %" PRIu64 " sample%s of %" PRIu64
-                        " idle helper thread%s (--all-threads keeps them)",
-                        idlers->samples, idlers->samples == 1 ? "" : "s", idlers->threads,
-                        idlers->threads == 1 ? "" : "s");
+                        "left out: %s%" PRIu64 " idle helper thread%s (--all-threads keeps them)",
+                        samples, idlers->threads, idlers->threads == 1 ? "" : "s");
 }

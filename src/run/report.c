@@ -89,12 +89,15 @@ static void print_snapshot(struct report *report, const struct snapshot *snapsho
 }
 
 /* JSON keeps everything, and whoever has selected threads wants to see them. */
-static bool leaves_out_idlers(const struct plan *plan, const struct snapshot *snapshot)
+static bool leaves_out_idlers(const struct plan *plan, const struct snapshot *snapshot,
+                              bool is_grouped)
 {
-    const bool is_profile = plan->format->print_flame || snapshot->sampling.samples;
+    /* The text of a trace or of one snapshot folds them itself. */
+    const bool counts_stacks = plan->format->print_flame || snapshot->sampling.samples ||
+                               (is_grouped && !snapshot->trace.processes);
     const bool has_selection =
         plan->thread_patterns.count || (snapshot->unselected.count && !snapshot->sampling.only);
-    return is_profile && !has_selection && !plan->all_threads && !plan->format->has_all_frames;
+    return counts_stacks && !has_selection && !plan->all_threads && !plan->format->has_all_frames;
 }
 
 static void pass_to_format(struct report *report, const struct snapshot *snapshot,
@@ -104,7 +107,7 @@ static void pass_to_format(struct report *report, const struct snapshot *snapsho
     const bool is_grouped = plan->group || snapshot->was_grouped;
     struct idlers idlers = {0};
     struct snapshot shown = focus_on_cpu(arena, snapshot, plan->cpu);
-    if (leaves_out_idlers(plan, snapshot))
+    if (leaves_out_idlers(plan, snapshot, is_grouped))
         shown = focus_on_work(arena, &shown,
                               plan->format->print_flame ? &report->flame.idlers
                               : is_grouped              ? &report->groups.idlers

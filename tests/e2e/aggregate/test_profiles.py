@@ -217,6 +217,15 @@ def test_a_flame_graph_of_one_moment_leaves_idle_helpers_out():
     assert list(folded("-", input=saved(process))) == ["main (app.py:1)"]
 
 
+def test_idle_helpers_are_not_the_rare_ones_of_a_group():
+    process = made_up(["serve"], ["serve"], ["serve"], ["libjvm.so`collect"])
+    process["threads"][3]["flags"] = ["helper"]
+    grouped = text("--group", of=[process])
+    assert "left out: 1 idle helper thread " in grouped and "rare" not in grouped
+    assert text(of=checked("--group", "-", input=saved(process))) == grouped
+    assert "libjvm.so`collect" in text("--group", "--all-threads", of=[process])
+
+
 @pytest.mark.parametrize("language", ["py", "js"])
 def test_garbage_collection_is_a_frame(start, language):
     target = start(*INTERPRETERS[language], HERE / f"collect.{language}")
