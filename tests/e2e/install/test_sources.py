@@ -1,4 +1,4 @@
-"""Installing from a clone and from the release tarball, and building on Debian 13."""
+"""Installing from the release tarball, and building on Debian 13."""
 
 import platform
 import shutil
@@ -47,13 +47,13 @@ def tarball(directory):
     return source
 
 
-@pytest.mark.parametrize("fetch, compiler", [(clone, "gcc"), (tarball, "clang")])
-def test_an_installation_stands_alone_and_can_be_moved(fetch, compiler, start, tmp_path):
+def test_an_installation_stands_alone_and_can_be_moved(start, tmp_path):
+    """The tarball has just the files of a clone, and every other build is by gcc."""
     trees = tmp_path / "trees"
     prefix = tmp_path / "prefix"
-    log = build(trees / "build", f"--prefix={prefix}", "--libdir=lib", source=fetch(trees),
-                CC=compiler)
-    assert f"C compiler for the host machine: {compiler} " in log
+    log = build(trees / "build", f"--prefix={prefix}", "--libdir=lib", source=tarball(trees),
+                CC="clang")
+    assert "C compiler for the host machine: clang " in log
     call("meson", "install", "-C", trees / "build")
     shutil.rmtree(trees)
     assert {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()} == \
