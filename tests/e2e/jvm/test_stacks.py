@@ -108,8 +108,9 @@ def test_each_tier_was_met(scene):
 def test_native_frames_stand_in_true_order(scene):
     threads = by_name(scene[-1])
     crossing = ["bridge_run", "Java_Bridge_callBack", "Bridge.callBack"]
-    assert in_order(["Nest.plain", *crossing, *crossing, "java.lang.Thread.run", "start_thread"],
+    assert in_order(["Nest.plain", *crossing, *crossing, "java.lang.Thread.run"],
                     functions_of(threads["jni"]))
+    assert threads["jni"]["frames"][-1]["module"] == "libc.so.6"
     assert in_order(["Account.rest", *crossing, "Nest.repeat"], functions_of(threads["wrapper"]))
     assert in_order(["Nest.plain", "bridge_run", "bridge_thread"],
                     functions_of(threads["attached"]))

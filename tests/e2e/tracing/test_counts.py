@@ -63,7 +63,9 @@ def count_with_strace(directory, command):
 # Threads meet, collectors map memory and event loops turn as chance has it.
 BY_CHANCE = {"futex", "mmap", "munmap", "mprotect", "madvise", "brk", "mremap", "sched_yield",
              "epoll_wait", "epoll_pwait", "getpid", "rt_sigprocmask", "exit", "exit_group"}
-ALSO_IN_NODE = {"read", "write", "openat", "close", "getrandom", "prctl", "rseq", "set_robust_list"}
+# Whether V8 maps its builtins a second time depends on the addresses that it has got.
+ALSO_IN_NODE = {"read", "write", "openat", "close", "getrandom", "prctl", "rseq", "set_robust_list",
+                "fstat", "newfstatat"}
 
 
 @pytest.mark.parametrize("command", SYSTEM)

@@ -182,7 +182,7 @@ def test_idle_helpers_stay_out_of_the_way(start):
     (["--trace", "-F", 1], "--no-stop"),
     (["--trace", "--each", "--format", "svg", 1], "no flame graph"),
     (["--trace", "--run"], "needs a command"),
-    (["--run", "true"], "needs --trace"),
+    (["--run", "true"], "needs --after, --watch, --trace"),
     (["--trace", 1, "--run", "true"], "only target"),
 ])
 def test_options_that_do_not_fit(arguments, words):
