@@ -56,6 +56,19 @@ static bool mark_if_task_seems_lost(const struct wait_graph *graph, const struct
     return true;
 }
 
+/* A pool that could grow may be about to: a master starts or replaces its workers one by one. */
+static bool mark_if_pool_could_grow(const struct wait_graph *graph, const struct actor *pool)
+{
+    const size_t node = node_of(graph, pool);
+    actor_list workers = {0};
+    if (!is_pool(pool) || !pool->wait || !pool->wait->caveat || !graph->judgement.is_stuck[node] ||
+        !find_workers(graph, pool, &workers))
+        return false;
+    ARRAY_EACH (worker, &workers)
+        (*worker)->thread->stands_with = (uint32_t)node + 1;
+    return workers.count;
+}
+
 /* An owner that only seems gone may be a thread that is just starting or ending. */
 static bool mark_if_owner_in_doubt(const struct wait_graph *graph, const struct actor *actor)
 {
@@ -85,6 +98,7 @@ bool diagnose_needs_second_look(struct snapshot *const *snapshots, size_t count)
         const actor_list starvers = threads_that_starve(&graph, actor);
         any |= mark_together(&starvers, (uint32_t)node_of(&graph, actor) + 1);
         any |= mark_if_task_seems_lost(&graph, actor);
+        any |= mark_if_pool_could_grow(&graph, actor);
         any |= mark_if_owner_in_doubt(&graph, actor);
         if (actor->thread)
             any |= mark_spell(actor->thread->busy, actor->thread);

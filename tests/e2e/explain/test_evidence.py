@@ -110,6 +110,27 @@ client.recv(1)""")
     assert {party["pid"] for party in process["threads"][0]["wait"]["on"]} == {target.pid, client}
 
 
+def test_a_master_gets_a_second_to_start_another_worker(start):
+    """A server that is starting up has one worker for a moment, which may call the server."""
+    target = start("/usr/bin/python3", "-c", """import os, socket, time
+listener = socket.create_server(("127.0.0.1", 0))
+if os.fork():
+    time.sleep(1000)
+address = listener.getsockname()
+browser = socket.create_connection(address)
+served = listener.accept()
+print(os.getpid(), flush=True)
+socket.create_connection(address).recv(1)""")
+    worker = target.report()
+
+    def deadlocked():
+        process = snapshot(worker, status=None)
+        return process if process.get("deadlocks") else None
+    process = wait_until(deadlocked, "the deadlock is named")
+    assert process["findings"][0]["cause"] == "pool"
+    assert process["threads"][0]["still_ms"] >= 1000
+
+
 def test_of_listeners_that_share_a_port_the_one_with_the_connection_counts(start):
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as first, \
             socket.create_server(first.getsockname(), reuse_port=True) as second:

@@ -19,7 +19,8 @@ def application(request, start):
 
 
 master = servers.gunicorn(application, listener, workers=3)
-servers.get(port)
+while len(Path(f"/proc/{master}/task/{master}/children").read_text().split()) < 3:
+    servers.get(port)
 servers.keep_doing(lambda: servers.get(port, "/page"), clients=2)
 servers.keep_doing(lambda: servers.get(port, "/api"), clients=3)
 servers.report_and_rest(master)
