@@ -170,6 +170,16 @@ static int borrow_socket(int process, pid_t pid, pid_t tid, int fd)
     return -1;
 }
 
+bool descriptor_read_socket_ends(int process, pid_t pid, pid_t tid, int fd,
+                                 struct socket_ends *ends)
+{
+    AUTO_CLOSE int socket = borrow_socket(process, pid, tid, fd);
+    socklen_t local_size = sizeof ends->local;
+    socklen_t remote_size = sizeof ends->remote;
+    return socket >= 0 && getsockname(socket, (struct sockaddr *)&ends->local, &local_size) == 0 &&
+           getpeername(socket, (struct sockaddr *)&ends->remote, &remote_size) == 0;
+}
+
 const char *descriptor_name_socket(struct arena *arena, int process, pid_t pid, pid_t tid, int fd)
 {
     AUTO_CLOSE int socket = borrow_socket(process, pid, tid, fd);

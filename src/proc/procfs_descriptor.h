@@ -4,6 +4,7 @@
 #define PROC_PROCFS_DESCRIPTOR_H
 
 #include "proc/procfs.h"
+#include "proc/socket_lists.h"
 
 #include <sys/time.h>
 
@@ -54,6 +55,9 @@ struct socket_options {
 /* /proc has none of these, so the socket is borrowed for a moment. That takes Linux 5.6. */
 bool descriptor_read_socket_options(int process, pid_t pid, pid_t tid, int fd,
                                     struct socket_options *options);
+/* Likewise; false if it is not connected. */
+bool descriptor_read_socket_ends(int process, pid_t pid, pid_t tid, int fd,
+                                 struct socket_ends *ends);
 /* Likewise: the address of its peer or, if that has none, "socket on" its own; or NULL. */
 const char *descriptor_name_socket(struct arena *arena, int process, pid_t pid, pid_t tid, int fd);
 /* Likewise: for how long nothing has come in since a TCP socket last sent; 0 if something has. */

@@ -18,6 +18,7 @@ struct question {
     size_t size;
     sock_diag_visitor *visit;
     void *context;
+    bool is_for_list;
     int network; /* the namespace to enter, or -1 */
     bool is_answered;
 };
@@ -29,7 +30,8 @@ static void *ask_kernel(void *context)
         return NULL;
     struct nlmsghdr head = {.nlmsg_len = (uint32_t)NLMSG_LENGTH(question->size),
                             .nlmsg_type = SOCK_DIAG_BY_FAMILY,
-                            .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP};
+                            .nlmsg_flags =
+                                NLM_F_REQUEST | (question->is_for_list ? NLM_F_DUMP : 0)};
     const struct iovec parts[] = {{&head, sizeof head},
                                   {(void *)question->request, question->size}};
     AUTO_CLOSE int kernel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
@@ -44,6 +46,9 @@ static void *ask_kernel(void *context)
             if (header->nlmsg_type != SOCK_DIAG_BY_FAMILY)
                 return NULL;
             question->visit(question->context, header);
+            question->is_answered = !question->is_for_list;
+            if (question->is_answered)
+                return NULL;
         }
     }
     return NULL;
@@ -56,10 +61,9 @@ uint64_t network_of(pid_t tid)
     return stat(arena_format(&arena, "/proc/%d/ns/net", tid), &status) == 0 ? status.st_ino : 0;
 }
 
-bool sock_diag_list(pid_t tid, const void *request, size_t size, sock_diag_visitor *visit,
-                    void *context)
+static bool ask_in_network_of(pid_t tid, struct question question)
 {
-    struct question question = {request, size, visit, context, .network = -1};
+    question.network = -1;
     if (network_of(tid) == network_of(getpid())) {
         ask_kernel(&question);
         return question.is_answered;
@@ -69,4 +73,18 @@ bool sock_diag_list(pid_t tid, const void *request, size_t size, sock_diag_visit
         open(arena_format(&arena, "/proc/%d/ns/net", tid), O_RDONLY | O_CLOEXEC);
     question.network = network;
     return network >= 0 && run_on_disposable_thread(ask_kernel, &question) && question.is_answered;
+}
+
+bool sock_diag_list(pid_t tid, const void *request, size_t size, sock_diag_visitor *visit,
+                    void *context)
+{
+    return ask_in_network_of(tid,
+                             (struct question){request, size, visit, context, .is_for_list = true});
+}
+
+bool sock_diag_find(pid_t tid, const void *request, size_t size, sock_diag_visitor *visit,
+                    void *context)
+{
+    return ask_in_network_of(
+        tid, (struct question){request, size, visit, context, .is_for_list = false});
 }

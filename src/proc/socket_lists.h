@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 
-#include <sys/types.h>
+#include <sys/socket.h>
 
 struct socket_facts {
     const char *type; /* "tcp", "udp", "unix", or the kernel's name for another protocol */
@@ -30,6 +30,15 @@ socket_array inet_sockets_list(struct arena *arena, pid_t tid, const char *type)
 /* Far cheaper, but it lacks those that sock_diag will not tell of. */
 socket_array tcp_listeners_list(struct arena *arena, pid_t tid);
 socket_array unix_sockets_list(struct arena *arena, pid_t tid, bool *is_whole);
+
+struct socket_ends {
+    struct sockaddr_storage local, remote;
+};
+
+/* As cheap as the list of listeners, which it takes. NULL where only the whole list can tell. */
+const struct socket_facts *tcp_connection_find(struct arena *arena, pid_t tid,
+                                               const struct socket_ends *ends,
+                                               const socket_array *listeners);
 
 /* The inode of a thread's network namespace, or 0. */
 uint64_t network_of(pid_t tid);

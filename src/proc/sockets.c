@@ -6,6 +6,8 @@
 #include <sys/xattr.h>
 
 enum { PROTOCOL_NAME_SIZE = 32 };
+/* Whoever has more connections is better served by the whole list. */
+enum { MOST_BORROWED = 16 };
 
 #define TCP_LISTENERS "tcp listeners"
 
@@ -50,13 +52,32 @@ const struct socket_facts *sockets_find(const struct sockets *sockets, uint64_t 
     return table_get(&sockets->by_inode, 0, inode);
 }
 
-struct socket_facts sockets_describe(struct sockets *sockets, pid_t tid, int fd, uint64_t inode)
+/* sock_diag finds a connection by its addresses, which only the socket itself can tell. */
+static const struct socket_facts *find_tcp_cheaply(struct sockets *sockets,
+                                                   const struct open_socket *socket)
 {
-    const char *type = type_of(&sockets->arena, tid, fd);
-    if (same_text(type, "tcp") && !sockets_find(sockets, inode))
-        sockets_list(sockets, tid, TCP_LISTENERS);
-    if (!sockets_find(sockets, inode))
-        sockets_list(sockets, tid, type);
-    const struct socket_facts *facts = sockets_find(sockets, inode);
-    return facts ? *facts : (struct socket_facts){.type = type, .inode = inode};
+    const socket_array *listeners = sockets_list(sockets, socket->tid, TCP_LISTENERS);
+    const struct socket_facts *facts = sockets_find(sockets, socket->inode);
+    struct socket_ends ends;
+    if (facts || !socket->may_be_borrowed || sockets->borrowed++ >= MOST_BORROWED ||
+        !descriptor_read_socket_ends(socket->process, socket->pid, socket->tid, socket->fd, &ends))
+        return facts;
+    facts = tcp_connection_find(&sockets->arena, socket->tid, &ends, listeners);
+    if (!facts || facts->inode != socket->inode)
+        return NULL;
+    *table_cell(&sockets->by_inode, &sockets->arena, 0, facts->inode) = (void *)facts;
+    return facts;
+}
+
+struct socket_facts sockets_describe(struct sockets *sockets, const struct open_socket *socket)
+{
+    const char *type = type_of(&sockets->arena, socket->tid, socket->fd);
+    const struct socket_facts *facts = sockets_find(sockets, socket->inode);
+    if (!facts && same_text(type, "tcp"))
+        facts = find_tcp_cheaply(sockets, socket);
+    if (!facts) {
+        sockets_list(sockets, socket->tid, type);
+        facts = sockets_find(sockets, socket->inode);
+    }
+    return facts ? *facts : (struct socket_facts){.type = type, .inode = socket->inode};
 }

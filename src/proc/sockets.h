@@ -1,4 +1,4 @@
-/* The kernel's lists of sockets, each read at most once in a run. No socket itself is touched. */
+/* The kernel's lists of sockets, each read at most once in a run. */
 #ifndef PROC_SOCKETS_H
 #define PROC_SOCKETS_H
 
@@ -10,10 +10,19 @@ struct sockets {
     struct arena arena;
     struct table lists;
     struct table by_inode;
+    unsigned borrowed;
     bool lacks_unix; /* the kernel would not list those of some network */
 };
 
-struct socket_facts sockets_describe(struct sockets *sockets, pid_t tid, int fd, uint64_t inode);
+struct open_socket {
+    int process; /* its directory in /proc */
+    pid_t pid, tid;
+    int fd;
+    uint64_t inode;
+    bool may_be_borrowed;
+};
+
+struct socket_facts sockets_describe(struct sockets *sockets, const struct open_socket *socket);
 
 /* Among those that have been listed; NULL if it is not. */
 const struct socket_facts *sockets_find(const struct sockets *sockets, uint64_t inode);

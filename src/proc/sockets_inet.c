@@ -142,28 +142,41 @@ socket_array inet_sockets_list(struct arena *arena, pid_t tid, const char *type)
     return list;
 }
 
-struct listeners {
+struct listing {
     struct arena *arena;
     socket_array list;
+    bool is_of_listeners;
 };
 
-static void take_listener(void *context, const struct nlmsghdr *header)
+static const char *reported_address(struct arena *arena, int family, const uint32_t *words,
+                                    in_port_t port)
 {
-    struct listeners *listeners = context;
-    const struct inet_diag_msg *message = NLMSG_DATA(header);
     struct in6_addr host;
-    memcpy(&host, message->id.idiag_src, sizeof host);
+    memcpy(&host, words, sizeof host);
+    return address_text(arena, family, host, port);
+}
+
+/* Asked for a connection that it does not have, the kernel gives the listener on its port. */
+static void take_socket(void *context, const struct nlmsghdr *header)
+{
+    struct listing *listing = context;
+    const struct inet_diag_msg *message = NLMSG_DATA(header);
+    const struct inet_diag_sockid *id = &message->id;
+    const int family = message->idiag_family;
+    const bool is_listening = message->idiag_state == TCP_LISTEN;
     const struct socket_facts facts = {
         .type = "tcp",
         .inode = message->idiag_inode,
-        .local =
-            address_text(listeners->arena, message->idiag_family, host, message->id.idiag_sport),
-        .state = socket_state_name(TCP_LISTEN),
+        .local = reported_address(listing->arena, family, id->idiag_src, id->idiag_sport),
+        .remote = reported_address(listing->arena, family, id->idiag_dst, id->idiag_dport),
+        .state = socket_state_name(message->idiag_state),
         .receive_queue = message->idiag_rqueue,
-        .is_listening = true,
+        .send_queue = is_listening ? 0 : message->idiag_wqueue,
+        .is_listening = is_listening,
     };
-    if (facts.local && message->idiag_state == TCP_LISTEN)
-        *ARRAY_ADD(listeners->arena, &listeners->list) = facts;
+    if (facts.local && is_listening == listing->is_of_listeners &&
+        message->idiag_state != TCP_TIME_WAIT)
+        *ARRAY_ADD(listing->arena, &listing->list) = facts;
 }
 
 /* The kernel keeps them apart from its table of connections, which takes milliseconds to go through
@@ -171,13 +184,64 @@ static void take_listener(void *context, const struct nlmsghdr *header)
 socket_array tcp_listeners_list(struct arena *arena, pid_t tid)
 {
     static const uint8_t families[] = {AF_INET, AF_INET6};
-    struct listeners listeners = {.arena = arena};
+    struct listing listing = {.arena = arena, .is_of_listeners = true};
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         const struct inet_diag_req_v2 request = {.sdiag_family = families[i],
                                                  .sdiag_protocol = IPPROTO_TCP,
                                                  .idiag_states = 1U << TCP_LISTEN};
-        sock_diag_list(tid, &request, sizeof request, take_listener, &listeners);
+        sock_diag_list(tid, &request, sizeof request, take_socket, &listing);
     }
-    pair_up(&listeners.list);
-    return listeners.list;
+    pair_up(&listing.list);
+    return listing.list;
+}
+
+/* As sock_diag takes it: an IPv4 address is the first word. */
+struct end {
+    struct in6_addr host;
+    in_port_t port;
+};
+
+static struct end end_at(const struct sockaddr_storage *address)
+{
+    const struct sockaddr_in *v4 = (const void *)address;
+    const struct sockaddr_in6 *v6 = (const void *)address;
+    return address->ss_family == AF_INET
+               ? (struct end){{.s6_addr32 = {v4->sin_addr.s_addr}}, v4->sin_port}
+               : (struct end){v6->sin6_addr, v6->sin6_port};
+}
+
+static bool add_connection(struct listing *listing, pid_t tid, sa_family_t family, struct end local,
+                           struct end remote)
+{
+    struct inet_diag_req_v2 request = {
+        .sdiag_family = (uint8_t)family,
+        .sdiag_protocol = IPPROTO_TCP,
+        .id = {.idiag_sport = local.port,
+               .idiag_dport = remote.port,
+               .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}},
+    };
+    memcpy(request.id.idiag_src, &local.host, sizeof local.host);
+    memcpy(request.id.idiag_dst, &remote.host, sizeof remote.host);
+    const size_t before = listing->list.count;
+    sock_diag_find(tid, &request, sizeof request, take_socket, listing);
+    return listing->list.count > before;
+}
+
+const struct socket_facts *tcp_connection_find(struct arena *arena, pid_t tid,
+                                               const struct socket_ends *ends,
+                                               const socket_array *listeners)
+{
+    const sa_family_t family = ends->local.ss_family;
+    const struct end near = end_at(&ends->local);
+    const struct end far = end_at(&ends->remote);
+    struct listing listing = {.arena = arena};
+    /* An end that is bound to a device is found only by who knows the device. */
+    if (!add_connection(&listing, tid, family, near, far) ||
+        (!add_connection(&listing, tid, family, far, near) &&
+         IN6_ARE_ADDR_EQUAL(&near.host, &far.host)))
+        return NULL;
+    ARRAY_EACH (listener, listeners)
+        *ARRAY_ADD(arena, &listing.list) = *listener;
+    pair_up(&listing.list);
+    return listing.list.items;
 }

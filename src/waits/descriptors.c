@@ -38,12 +38,32 @@ static const char *type_of_path(const struct decoder *decoder, struct described_
     return !type ? NULL : type == S_IFIFO ? "fifo" : type == S_IFCHR ? "device" : "file";
 }
 
+/* A socket that is closed while we hold it stays in its epoll set, unless it was taken out first,
+ * as the event loops that plugins know do. */
+static bool may_borrow_socket(const struct decoder *decoder)
+{
+    if (!same_text(decoder->thread->state, procfs_state_name('S')))
+        return false;
+    ARRAY_EACH (loop, &decoder->snapshot->loops) {
+        if (loop->tid == decoder->thread->tid)
+            return true;
+    }
+    return decoder->call && decoder->call->shape != CALL_EPOLL;
+}
+
 static void describe_socket(struct decoder *decoder, struct described_fd *file)
 {
     struct descriptor *shown = &file->shown;
+    const struct open_socket socket = {
+        .process = decoder->target->process,
+        .pid = decoder->target->pid,
+        .tid = decoder->thread->tid,
+        .fd = shown->fd,
+        .inode = strtoull(file->link + strlen(SOCKET), NULL, DECIMAL),
+        .may_be_borrowed = may_borrow_socket(decoder),
+    };
     file->is_socket = true;
-    file->socket = sockets_describe(&decoder->reader->sockets, decoder->thread->tid, shown->fd,
-                                    strtoull(file->link + strlen(SOCKET), NULL, DECIMAL));
+    file->socket = sockets_describe(&decoder->reader->sockets, &socket);
     shown->type = utf8_repair(decoder->arena, file->socket.type);
     shown->local = utf8_repair(decoder->arena, file->socket.local);
     shown->remote = utf8_repair(decoder->arena, file->socket.remote);

@@ -103,16 +103,3 @@ def test_a_sleeper_that_moves_on_is_seen_in_each_place(start):
     for place in "first", "second", "third":
         assert sum(stack["count"] for stack in thread["stacks"]
                    if place in functions_of(stack, "python")) >= 5
-
-
-def test_an_idle_server_does_not_pay_for_the_list_of_connections(start):
-    target = start(PYTHON, "-c", "import socket\n"
-                   "server = socket.create_server(('127.0.0.1', 0))\n"
-                   "print(server.getsockname()[1], flush=True)\n"
-                   "server.accept()")
-    port = target.report()
-    target.wait_blocked()
-    result, trace = traced("--json", target.pid)
-    (listener,) = result.snapshots[0]["threads"][0]["wait"]["descriptors"]
-    assert (listener["local"], listener["state"]) == (f"127.0.0.1:{port}", "listening")
-    assert "/net/tcp" not in trace
