@@ -8,7 +8,7 @@ from gallery.scene import parameters
 from harness.tool import run, snapshot
 
 # A hang has to set in, and some have to last, before they can be named.
-PATIENCE = 20
+PATIENCE = 60
 
 
 @pytest.mark.parametrize("case", parameters("hangs"))

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from gallery.scene import false_alarms, parameters
+from harness.target import wait_until
 from harness.tool import run
 
 # The benchmark takes more. Half come after the second that makes a wait a lasting one.
@@ -15,9 +16,12 @@ SCREEN_LINES = 30
 
 
 def assert_fits_on_a_screen(scene, pid):
-    # One snapshot may catch it in a callback, whose stack is as long as it is.
-    texts = (run(pid, status=None).stdout for _ in range(SNAPSHOTS))
-    text = next((text for text in texts if "\nidle: " in text), "")
+    def once_idle():
+        """A snapshot may catch it in a callback, whose stack is as long as it is."""
+        text = run(pid, status=None).stdout
+        return "\nidle: " in text and text
+
+    text = wait_until(once_idle, "it is idle")
     assert all(re.search(pattern, text) for pattern in scene.values("says")), text
     assert len(text.splitlines()) <= SCREEN_LINES, text
 

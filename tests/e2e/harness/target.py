@@ -135,7 +135,9 @@ class Target:
         resource.prlimit(self.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
         before = set(self.directory.glob("core*"))
         provoke()
-        self.process.wait(PATIENCE)
+        wait_until(lambda: os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT),
+                   "it has died")
+        self._reap()
         (core,) = set(self.directory.glob("core*")) - before
         return core.rename(self.directory / f"kernel-core.{self.pid}")
 
@@ -143,12 +145,15 @@ class Target:
         """What to give the tool to inspect it "live", as a "kernel" core or as a "gcore"."""
         return {"live": lambda: self.pid, "kernel": self.kernel_core, "gcore": self.gcore}[source]()
 
-    def end(self):
-        # Once the leader is reaped its id may be anybody's.
+    def _reap(self):
+        # Its group goes first, since once the leader is reaped its id may be anybody's.
         if self.process.returncode is None:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.pid, signal.SIGKILL)
         self.process.wait()
+
+    def end(self):
+        self._reap()
         self.process.stdin.close()
         self.process.stdout.close()
         for dump in ("gcore", "kernel-core"):

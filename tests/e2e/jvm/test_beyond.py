@@ -1,6 +1,5 @@
 """What ThreadMXBean cannot tell: deadlocks that leave Java, who can wake whom, and deaths."""
 
-import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ from harness.compiler import build
 from harness.target import kernel_writes_cores_here, wait_until
 from harness.tool import run, snapshot
 from jvm.jdks import JDK_8, JDK_25, JDKS, MODEST, SOURCES, SYSTEM, on
+from jvm.random_stops import stop
 
 
 def once_found(pid, verdict):
@@ -18,11 +18,6 @@ def once_found(pid, verdict):
         return process if findings[:1] == [verdict] else None
 
     return wait_until(found, f"the verdict is {verdict}")
-
-
-def stop(target):
-    target.process.send_signal(signal.SIGSTOP)
-    wait_until(lambda: {target.state(tid) for tid in target.tids()} == {"T"}, "it stops")
 
 
 def links_of(process):

@@ -24,8 +24,8 @@ class Main {
     public static void main(String[] arguments) throws Exception {
         for (int i = 0; i < 20_000; i++)
             result = checksum(4);
-        new Thread(() -> result = checksum(Integer.MAX_VALUE), "checksum").start();
         System.out.println("{}");
+        new Thread(() -> result = checksum(Integer.MAX_VALUE), "checksum").start();
         while (true) {
             Thread.sleep(20);
             System.gc();

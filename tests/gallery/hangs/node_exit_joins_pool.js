@@ -9,8 +9,8 @@ const fs = require('fs');
 const { report } = require('../servers');
 
 execFileSync('mkfifo', ['commands']);
-fs.createReadStream('commands', { flags: 'r+' }).on('data', () => {});
-setTimeout(function shutDown() {
+fs.read(fs.openSync('commands', 'r+'), () => {});
+setImmediate(function shutDown() {
   report();
   process.exit(0);
-}, 100);
+});

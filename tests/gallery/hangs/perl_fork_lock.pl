@@ -6,12 +6,11 @@ use strict;
 use warnings;
 use threads;
 use threads::shared;
-use Thread::Semaphore;
 
 my %cache : shared;
-my $taken = Thread::Semaphore->new(0);
-threads->create(sub { lock %cache; $taken->up; sleep 3600 })->detach;
-$taken->down;
+pipe my $taken, my $tell or die "pipe: $!";
+threads->create(sub { lock %cache; syswrite $tell, '.'; sleep 3600 })->detach;
+sysread $taken, my $byte, 1;
 my $child = fork // die "fork: $!";
 if (!$child) {
     syswrite STDOUT, "{}\n";

@@ -7,17 +7,21 @@
 import asyncio
 import contextlib
 import queue
+import threading
 
 commands = queue.Queue()
+reading = threading.Event()
 
 
 def next_command():
+    reading.set()
     return commands.get()  # <- here
 
 
 async def main():
-    with contextlib.suppress(asyncio.TimeoutError):
-        await asyncio.wait_for(asyncio.to_thread(next_command), 0.1)
+    while not reading.is_set():  # A call that has not begun is cancelled in time.
+        with contextlib.suppress(asyncio.TimeoutError):
+            await asyncio.wait_for(asyncio.to_thread(next_command), 0.1)
     print("{}", flush=True)
 
 

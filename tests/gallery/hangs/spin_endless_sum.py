@@ -7,13 +7,16 @@ import itertools
 import threading
 import time
 
+started = threading.Event()
+
 
 def total():
-    time.sleep(0.1)
+    started.wait()
     return sum(itertools.cycle([1, -1]))  # <- here
 
 
 threading.Thread(target=total, daemon=True).start()
 print("{}", flush=True)
+started.set()
 while True:
     time.sleep(0.02)

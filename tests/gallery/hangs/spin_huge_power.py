@@ -5,13 +5,16 @@
 import threading
 import time
 
+started = threading.Event()
+
 
 def evaluate(base, exponent):
-    time.sleep(0.1)
+    started.wait()
     return base ** exponent  # <- here
 
 
 threading.Thread(target=evaluate, args=(9, 9 ** 9), daemon=True).start()
 print("{}", flush=True)
+started.set()
 while True:
     time.sleep(0.02)

@@ -9,13 +9,16 @@ import re
 import threading
 import time
 
+started = threading.Event()
+
 
 def check(title):
-    time.sleep(0.1)
+    started.wait()
     return re.search(r"^(\w+ ?)+$", title)  # <- here
 
 
 threading.Thread(target=check, args=("a" * 80 + "?",), daemon=True).start()
 print("{}", flush=True)
+started.set()
 while True:
     time.sleep(0.02)

@@ -1,5 +1,6 @@
 # gevent's WSGI server answers a client without pause, and its greenlets share a lock.
 import http.client
+import itertools
 import os
 import socket
 
@@ -25,9 +26,10 @@ def application(environ, start_response):
 listener = socket.create_server(("127.0.0.1", 0))
 if os.fork() == 0:
     client = http.client.HTTPConnection(*listener.getsockname(), timeout=60)
-    print("{}", flush=True)
-    while True:
+    for number in itertools.count():
         client.request("GET", "/")
         client.getresponse().read()
+        if number == 0:
+            print("{}", flush=True)
 listener = gevent.socket.socket(fileno=listener.detach())
 pywsgi.WSGIServer(listener, application, log=None).serve_forever()
