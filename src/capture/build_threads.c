@@ -65,6 +65,8 @@ static struct thread identify_thread(struct snapshot_builder *builder,
         .name = builder_text(builder, own_name ? own_name : source->name),
         .state = source->state,
         .was_stopped = source->will_stop,
+        .activity = source->activity,
+        .seen_blocked = source->will_stop || source->moved ? 0 : source->seen_blocked,
     };
 }
 

@@ -7,6 +7,7 @@
 #define SNAPSHOT_SNAPSHOT_H
 
 #include "base/array.h"
+#include "base/clock.h"
 
 #include <sys/types.h>
 
@@ -310,11 +311,13 @@ struct thread {
 
     /* These are not saved. */
     bool has_wakeup_counter;
-    uint64_t wakeup_counter; /* the kernel's, since the thread began */
-    uint32_t wakeups_caused; /* by this snapshot, at most */
-    bool was_stopped;        /* by us, which the kernel counts as running */
-    bool is_lively;          /* it has run a moment ago, and not because we stopped it */
-    uint32_t stands_with;    /* the second look is to see if all with this number stay still */
+    uint64_t wakeup_counter;  /* the kernel's, since the thread began */
+    uint32_t wakeups_caused;  /* by this snapshot, at most */
+    bool was_stopped;         /* by us, which the kernel counts as running */
+    bool is_lively;           /* it has run a moment ago, and not because we stopped it */
+    uint32_t stands_with;     /* the second look is to see if all with this number stay still */
+    uint64_t activity;        /* it changes when the thread gets a CPU */
+    nanoseconds seen_blocked; /* when, with that activity; 0 if it was not, or has run since */
 };
 
 struct task {

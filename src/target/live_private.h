@@ -59,7 +59,7 @@ struct live_thread {
 
     /* When it was last observed, and when that was verified. */
     enum procfs_sight sight;
-    uint64_t activity, later_activity;
+    uint64_t later_activity;
     int later_failure; /* an errno */
 
     struct procfs_transfers transfers; /* just before its sample */

@@ -33,15 +33,16 @@ void live_observe_since(const struct live *live, struct live_thread *subject,
                         const struct sleep *earlier)
 {
     struct target_thread *thread = &subject->thread;
-    if (!procfs_read_activity(live->target.process, thread->tid, &subject->activity)) {
+    if (!procfs_read_activity(live->target.process, thread->tid, &thread->activity)) {
         thread->gone = procfs_has_ended(errno);
         thread->registers.known = 0;
         subject->sight = PROCFS_HIDDEN;
-    } else if (earlier && earlier->activity == subject->activity) {
+    } else if (earlier && earlier->activity == thread->activity) {
         recall_sleep(subject, earlier);
     } else {
         subject->sight = registers_from_procfs(live->target.process, thread);
     }
+    thread->seen_blocked = subject->sight == PROCFS_BLOCKED ? clock_now() : 0;
 }
 
 void live_observe(const struct live *live, struct live_thread *subject)
@@ -95,11 +96,11 @@ void live_leave_alone(struct live *live, struct live_thread *subject, const char
 static enum stop_effect learn_effect(struct live *live, const struct live_thread *subject,
                                      struct habit *habit)
 {
-    if (habit->effect_activity && habit->effect_activity == subject->activity)
+    if (habit->effect_activity && habit->effect_activity == subject->thread.activity)
         return habit->effect;
     const bool look_closely = habit->seen_blocked || subject->thread.will_stop;
     habit->effect = stop_effect_on(&live->target, &subject->thread, look_closely);
-    habit->effect_activity = look_closely ? subject->activity : 0;
+    habit->effect_activity = look_closely ? subject->thread.activity : 0;
     habit->seen_blocked = true;
     if (habit->effect >= STOP_UNKNOWN) {
         const bool cuts = habit->effect == STOP_CUTS_SHORT;
@@ -161,7 +162,7 @@ void live_note_sleep(struct live *live, struct live_thread *subject, const struc
     *sleep = (struct sleep){
         .id = thread->sleep_id = ++live->last_sleep_id,
         .start_time = stat->start_time,
-        .activity = subject->activity,
+        .activity = thread->activity,
         .registers = thread->registers,
         .thread_pointer = thread->thread_pointer,
         .syscall = thread->syscall,

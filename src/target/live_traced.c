@@ -36,8 +36,9 @@ void live_look_ahead(struct target *target, pid_t tid, struct outlook *outlook)
     struct live *live = live_of(target);
     struct live_thread subject = {.thread.tid = tid};
     outlook->has_woken = false;
-    if (outlook->is_asleep && procfs_read_activity(target->process, tid, &subject.activity) &&
-        subject.activity == outlook->activity)
+    if (outlook->is_asleep &&
+        procfs_read_activity(target->process, tid, &subject.thread.activity) &&
+        subject.thread.activity == outlook->activity)
         return;
 
     struct procfs_stat stat;
@@ -49,8 +50,8 @@ void live_look_ahead(struct target *target, pid_t tid, struct outlook *outlook)
     }
     outlook->has_ended = !procfs_has_user_stack(&stat);
     live_observe(live, &subject);
-    outlook->has_woken = outlook->activity && subject.activity != outlook->activity;
-    outlook->activity = subject.activity;
+    outlook->has_woken = outlook->activity && subject.thread.activity != outlook->activity;
+    outlook->activity = subject.thread.activity;
     if (subject.sight == PROCFS_BLOCKED) {
         outlook->is_asleep = true;
         outlook->thread = subject.thread;

@@ -52,7 +52,7 @@ void live_find_movers(struct live *live, bool restless)
             continue;
         thread->gone = procfs_has_ended(subject->later_failure);
         thread->moved = !thread->gone &&
-                        (subject->later_failure || subject->later_activity != subject->activity);
+                        (subject->later_failure || subject->later_activity != thread->activity);
         live->target.may_lack_threads |= thread->gone && live->only_counted_threads;
         if (thread->moved && !subject->later_failure)
             live_habit(live, thread->tid)->moved_in = live->snapshot_number;

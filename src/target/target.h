@@ -34,6 +34,8 @@ struct target_thread {
 
     /* The same from one survey to the next only if it has not run; 0 unless it is blocked. */
     uint64_t sleep_id;
+    uint64_t activity;        /* from procfs_read_activity(), when it was last observed */
+    nanoseconds seen_blocked; /* the time of that; 0 if it was not blocked */
 
     bool will_stop; /* the hold is to stop it; until then its registers mean nothing */
     bool may_stop;  /* it would not notice, so will_stop may be set to get all registers */

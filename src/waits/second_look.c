@@ -9,29 +9,53 @@ enum { MOST_LOOKS = 4 };
 #define STILL_TIME (10 * MILLISECOND)
 
 struct suspect {
-    pid_t pid, tid;
-    struct wait *wait;
+    pid_t pid;
+    const struct thread *thread;
     uint64_t activity;
     bool is_still; /* it is in the same call, and has not run since the look before */
 };
 typedef ARRAY(struct suspect) suspect_array;
 
+/* Its snapshot counts as the first look, unless it has only just gone to sleep. */
+static bool was_seen_still(const struct thread *thread)
+{
+    return thread->seen_blocked && !thread->is_lively;
+}
+
 static void add_if_due(struct arena *arena, suspect_array *suspects, pid_t pid,
                        const struct thread *thread)
 {
     if (thread->wait && same_text(thread->wait->second_look, SECOND_LOOK_DUE))
-        *ARRAY_ADD(arena, suspects) =
-            (struct suspect){.pid = pid, .tid = thread->tid, .wait = thread->wait};
+        *ARRAY_ADD(arena, suspects) = (struct suspect){
+            pid, thread, .activity = was_seen_still(thread) ? thread->activity : 0};
 }
 
-static bool look_at_all(const suspect_array *suspects)
+static nanoseconds time_of_next_look(const suspect_array *suspects)
 {
+    nanoseconds latest = 0;
+    ARRAY_EACH (suspect, suspects) {
+        if (!was_seen_still(suspect->thread))
+            return 0;
+        latest = MAX(latest, suspect->thread->seen_blocked);
+    }
+    return latest + STILL_TIME;
+}
+
+static bool look_at_all(const suspect_array *suspects, nanoseconds time)
+{
+    const struct timespec due = to_timespec(time);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+    AUTO_CLOSE int process = -1;
     bool all_still = true;
     ARRAY_EACH (suspect, suspects) {
-        AUTO_CLOSE int process = procfs_open(suspect->pid);
+        if (suspect == suspects->items || suspect->pid != suspect[-1].pid) {
+            close_fd(&process);
+            process = procfs_open(suspect->pid);
+        }
+        const struct thread *thread = suspect->thread;
         const uint64_t before = suspect->activity;
-        suspect->is_still = call_goes_on(process, suspect->tid, suspect->wait->fingerprint) &&
-                            procfs_read_activity(process, suspect->tid, &suspect->activity) &&
+        suspect->is_still = call_goes_on(process, thread->tid, thread->wait->fingerprint) &&
+                            procfs_read_activity(process, thread->tid, &suspect->activity) &&
                             suspect->activity == before;
         all_still &= suspect->is_still;
     }
@@ -48,9 +72,10 @@ void waits_look_again(struct snapshot *const *snapshots, size_t count)
         ARRAY_EACH (thread, &snapshots[i]->unselected)
             add_if_due(&arena, &suspects, snapshots[i]->pid, thread);
     }
-    const struct timespec rest = to_timespec(STILL_TIME);
-    for (int look = 1; !look_at_all(&suspects) && look < MOST_LOOKS; look++)
-        nanosleep(&rest, NULL);
+    nanoseconds due = time_of_next_look(&suspects);
+    for (int look = 1; !look_at_all(&suspects, due) && look < MOST_LOOKS; look++)
+        due = clock_now() + STILL_TIME;
     ARRAY_EACH (suspect, &suspects)
-        suspect->wait->second_look = suspect->is_still ? SECOND_LOOK_SAME : SECOND_LOOK_MOVED;
+        suspect->thread->wait->second_look =
+            suspect->is_still ? SECOND_LOOK_SAME : SECOND_LOOK_MOVED;
 }
