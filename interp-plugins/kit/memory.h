@@ -4,6 +4,7 @@
 
 #include <pyperlstack/plugin.h>
 
+#include <limits.h>
 #include <string.h>
 
 #define PPS_COUNT(array) (sizeof(array) / sizeof *(array))
@@ -18,6 +19,22 @@ struct pps_range {
 static inline bool pps_range_holds(struct pps_range range, uint64_t address)
 {
     return address >= range.start && address < range.end;
+}
+
+/* Of a value that is `size` bytes wide, up to 8. */
+static inline int64_t pps_extend_sign(uint64_t value, size_t size)
+{
+    const uint64_t sign = size ? UINT64_C(1) << (size * CHAR_BIT - 1) : 0;
+    return (int64_t)((value ^ sign) - sign);
+}
+
+/* Mixes one more word into a hash, which begins as 0. */
+static inline uint64_t pps_hash(uint64_t hash, uint64_t word)
+{
+    enum { HALF_BITS = 32 };
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ word) * golden_ratio;
+    return hash ^ hash >> HALF_BITS;
 }
 
 /* Fails at once for NULL. */

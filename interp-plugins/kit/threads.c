@@ -1,5 +1,7 @@
 #include <kit/threads.h>
 
+#include <kit/text.h>
+
 enum {
     THREAD_RECORD_SIZE = 2560, /* no C library's record of a thread is larger */
     MOST_FRAME_BYTES = 4096,
@@ -46,6 +48,16 @@ const struct pps_thread *pps_thread_with_stack(struct pps_host *host, uint64_t a
             break;
     }
     return thread;
+}
+
+bool pps_is_c_library(const struct pps_module *module)
+{
+    static const char *const prefixes[] = {"libc.", "libc-", "libpthread", "ld-musl"};
+    for (size_t i = 0; module && i < PPS_COUNT(prefixes); i++) {
+        if (pps_starts_with(module->name, prefixes[i]))
+            return true;
+    }
+    return false;
 }
 
 bool pps_stack_holds(const struct pps_thread *thread, uint64_t address)

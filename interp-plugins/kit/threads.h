@@ -19,6 +19,9 @@ const struct pps_thread *pps_thread_with_stack(struct pps_host *host, uint64_t a
 
 #define PPS_NO_FRAME SIZE_MAX
 
+/* Of glibc, with its library of threads, or musl. False for NULL. */
+bool pps_is_c_library(const struct pps_module *module);
+
 /* An address within the instruction that the frame is executing. */
 static inline uint64_t pps_instruction(const struct pps_native_frame *frame)
 {

@@ -104,12 +104,10 @@ static bool add_label(const struct ruby *ruby, struct pps_text *text, uint64_t i
  * made from has the same fingerprint. */
 static uint64_t fingerprint_of(uint64_t fingerprint, const void *words, size_t size)
 {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
     for (size_t offset = 0; offset < size; offset += PPS_WORD) {
         uint64_t word;
         memcpy(&word, (const char *)words + offset, sizeof word);
-        fingerprint = (fingerprint ^ word) * odd;
-        fingerprint ^= fingerprint >> 32;
+        fingerprint = pps_hash(fingerprint, word);
     }
     return fingerprint;
 }

@@ -1,6 +1,6 @@
 #include "ruby/standstill.h"
 
-#include "kit/text.h"
+#include "kit/threads.h"
 
 #include <signal.h>
 
@@ -42,9 +42,7 @@ bool ruby_is_helper(const struct ruby *ruby, const struct pps_thread *native)
     bool has_rubys = false;
     for (size_t i = 0; i < native->frame_count; i++) {
         const struct pps_module *module = native->frames[i]->module;
-        if (module != ruby->module && !(module && (pps_starts_with(module->name, "libc.") ||
-                                                   pps_starts_with(module->name, "libc-") ||
-                                                   pps_starts_with(module->name, "libpthread"))))
+        if (module != ruby->module && !pps_is_c_library(module))
             return false;
         has_rubys |= module == ruby->module;
     }

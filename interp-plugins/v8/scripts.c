@@ -30,12 +30,6 @@ static uint32_t smi_or_zero(const struct v8 *v8, struct v8_object object, int64_
     return v8_smi_field(v8, object, offset, &value) ? (uint32_t)value : 0;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    static const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
-    return hash * multiplier + value;
-}
-
 bool v8_is_library(const char *file)
 {
     return pps_starts_with(file, "node:") || strstr(file, "/node_modules/");
@@ -66,7 +60,8 @@ static struct v8_script *read_script(const struct v8 *v8, struct v8_object objec
     script->source = v8_text_hold(v8, v8_field(v8, object, v8->is.script.source));
     /* A later Worker may get the same addresses, and numbers its scripts from the start again. */
     script->id = smi_or_zero(v8, object, name + NAME_TO_ID);
-    script->identity = mix(mix(script->source.length, (uint32_t)tid), script->id);
+    script->identity =
+        pps_hash(pps_hash(pps_hash(0, script->source.length), (uint32_t)tid), script->id);
     if (wants_map(v8->host, script))
         script->map_url = v8_text_hold(v8, v8_field(v8, object, flags + FLAGS_TO_MAP_URL));
     return script;
@@ -109,7 +104,7 @@ static struct v8_line_index *line_index(struct pps_host *host, const struct v8_s
         struct v8_line_index *index;
     };
     void **cell = host->cell(host, PPS_FOR_TARGET, &line_indexes,
-                             mix(script->identity, script->source.address));
+                             pps_hash(script->identity, script->source.address));
     struct kept *kept = *cell;
     if (!kept || kept->length != script->source.length) {
         *cell = kept = host->allocate(host, PPS_FOR_TARGET, sizeof *kept);
@@ -152,8 +147,8 @@ void v8_finish_positions(struct v8 *v8)
     struct pps_host *host = v8->host;
     for (const struct v8_position *position = v8->positions; position; position = position->next) {
         /* A deep recursion has thousands of frames at a few positions. */
-        void **cell =
-            pps_cell(host, &positions, mix((uintptr_t)position->script, position->offset));
+        void **cell = pps_cell(
+            host, &positions, pps_hash(pps_hash(0, (uintptr_t)position->script), position->offset));
         const struct v8_position *same = *cell;
         if (!same || same->script != position->script || same->offset != position->offset) {
             finish_position(host, position);

@@ -91,8 +91,7 @@ static bool find_roots(const struct v8 *v8, const struct v8_heap *heap, struct r
 
 static size_t place_of(uint64_t map)
 {
-    static const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
-    return map * multiplier >> (sizeof map * CHAR_BIT - KNOWN_MAP_BITS);
+    return pps_hash(0, map) >> (sizeof map * CHAR_BIT - KNOWN_MAP_BITS);
 }
 
 static bool is_known_map(const struct v8_search_memory *memory, uint64_t word)
