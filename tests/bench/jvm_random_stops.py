@@ -1,13 +1,12 @@
 #!/usr/bin/python3
 """Stops a running JVM of each release at random, and counts the stacks that are wrong."""
 
-import argparse
 import re
 import sys
 import tempfile
 from pathlib import Path
 
-from measuring import row, table
+from measuring import row, stop_options, table
 
 from jvm.jdks import JDKS
 from jvm.random_stops import at_each_instruction, at_random, busy, samples, stacks_at, tally
@@ -16,11 +15,7 @@ VERDICTS = ["exact", "approximate", "searched", "cut short", "wrong"]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stops", type=int, default=1000)
-    manner = parser.add_mutually_exclusive_group()
-    manner.add_argument("--step", action="store_true", help="stop at consecutive instructions")
-    manner.add_argument("--sample", action="store_true", help="take all in one run of --samples")
+    parser = stop_options(__doc__)
     parser.add_argument("--option", action="append", default=[], help="for the JVM")
     parser.add_argument("releases", nargs="*", type=int, help="all by default")
     arguments = parser.parse_args()

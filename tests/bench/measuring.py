@@ -1,5 +1,6 @@
 """What the benchmarks share: the peers, targets that end by themselves, and timing."""
 
+import argparse
 import contextlib
 import itertools
 import os
@@ -70,6 +71,16 @@ def peak_megabytes(start, operand):
     total = sum(int(tool.status(pid)["VmHWM"].split()[0]) for pid in (tool.pid, worker)) / 1024
     tool.end()
     return total
+
+
+def stop_options(description):
+    """Those of a benchmark that stops a running program, and checks its stacks."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--stops", type=int, default=1000)
+    manner = parser.add_mutually_exclusive_group()
+    manner.add_argument("--step", action="store_true", help="stop at consecutive instructions")
+    manner.add_argument("--sample", action="store_true", help="take all in one run of --samples")
+    return parser
 
 
 def table(*headings):

@@ -1,24 +1,17 @@
 #!/usr/bin/python3
 """Stops a running Ruby of each build at random, and counts the stacks that are wrong."""
 
-import argparse
 import sys
 import tempfile
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from measuring import stop_options
 
-from ruby.builds import BUILDS, JITS, backtrace  # noqa: E402
-from ruby.random_stops import (Oracle, at_each_instruction, at_random, busy,  # noqa: E402
-                               tally, tally_samples)
+from ruby.builds import BUILDS, JITS, backtrace
+from ruby.random_stops import Oracle, at_each_instruction, at_random, busy, tally, tally_samples
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stops", type=int, default=1000)
-    manner = parser.add_mutually_exclusive_group()
-    manner.add_argument("--step", action="store_true", help="stop at consecutive instructions")
-    manner.add_argument("--sample", action="store_true", help="take all in one run of --samples")
+    parser = stop_options(__doc__)
     parser.add_argument("builds", nargs="*", help="all by default")
     arguments = parser.parse_args()
     failed = False
