@@ -20,6 +20,12 @@ static uint32_t status_of(const struct jvm *jvm, uint64_t object)
                : (uint32_t)jvm_number(jvm, jvm_thread_fields(jvm, object), "threadStatus");
 }
 
+static struct jvm_actor new_actor(const struct jvm *jvm, uint64_t object, uint32_t status)
+{
+    return (struct jvm_actor){
+        .object = object, .blocker = jvm_ref(jvm, object, "parkBlocker"), .status = status};
+}
+
 struct jvm_scene jvm_scene_of(const struct jvm *jvm, const struct jvm_threads *threads)
 {
     struct pps_host *host = jvm->host;
@@ -29,11 +35,10 @@ struct jvm_scene jvm_scene_of(const struct jvm *jvm, const struct jvm_threads *t
         struct jvm_thread *thread = &threads->items[i];
         if (!thread->native)
             continue;
-        const uint64_t own = jvm_thread_object(jvm, thread);
-        const uint64_t mounted = jvm_mounted_object(jvm, thread);
+        const uint64_t own = thread->object;
         struct jvm_actor *actor = &scene.platform[scene.platform_count++];
-        *actor =
-            (struct jvm_actor){thread, own, mounted ? mounted : own, .status = status_of(jvm, own)};
+        *actor = new_actor(jvm, thread->mounted ? thread->mounted : own, status_of(jvm, own));
+        actor->thread = thread;
         *pps_cell(host, &by_address, thread->address) = actor;
         *pps_cell(host, &by_object, own) = actor;
         *pps_cell(host, &by_object, actor->object) = actor;
@@ -54,7 +59,7 @@ struct jvm_actor *jvm_actor_of(struct jvm_scene *scene, uint64_t object)
     if (status & JVM_TERMINATED)
         return NULL;
     struct jvm_actor *actor = pps_allocate(scene->host, 1, sizeof *actor);
-    *actor = (struct jvm_actor){.object = object, .status = status};
+    *actor = new_actor(scene->jvm, object, status);
     *(scene->last_unmounted ? &scene->last_unmounted->next : &scene->unmounted) = actor;
     return *known = scene->last_unmounted = actor;
 }
@@ -67,7 +72,9 @@ struct jvm_actor *jvm_actor_at(const struct jvm_scene *scene, uint64_t address)
 bool jvm_actor_is_named(const struct jvm_scene *scene, const struct jvm_actor *actor,
                         const char *prefix)
 {
-    const char *name = jvm_string(scene->jvm, jvm_ref(scene->jvm, actor->object, "name"));
+    const char *name = actor->thread && !actor->thread->mounted
+                           ? actor->thread->name
+                           : jvm_string(scene->jvm, jvm_ref(scene->jvm, actor->object, "name"));
     return name && pps_starts_with(name, prefix);
 }
 
@@ -103,11 +110,10 @@ static bool is_in_lead(const struct jvm_stack *stack, size_t index)
 const struct jvm_frame *jvm_waits_in(const struct jvm_scene *scene, struct jvm_actor *actor,
                                      const char *functions)
 {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     const struct jvm_stack *stack = jvm_actor_stack(scene, actor);
     if (!actor->lead) {
         for (size_t i = 0; is_in_lead(stack, i); i++)
-            actor->lead = (actor->lead + stack->frames[i].method->address + 1) * golden_ratio;
+            actor->lead = pps_hash(actor->lead, stack->frames[i].method->address);
     }
     void **known = pps_cell(scene->host, functions, actor->lead);
     if (!*known) {
@@ -186,10 +192,13 @@ void jvm_add_owner(struct jvm_scene *scene, struct jvm_actor *actor, uint64_t ow
                               name);
 }
 
+const char *jvm_class_words(const struct jvm *jvm, uint64_t klass)
+{
+    const char *name = jvm_short_class_name(jvm, klass);
+    return pps_format(jvm->host, "%s %s", *name && strchr("AEIOaeio", *name) ? "an" : "a", name);
+}
+
 const char *jvm_instance_words(const struct jvm *jvm, uint64_t object)
 {
-    if (!object)
-        return "an object";
-    const char *name = jvm_short_class_name(jvm, jvm_class_of(jvm, object));
-    return pps_format(jvm->host, "%s %s", *name && strchr("AEIOaeio", *name) ? "an" : "a", name);
+    return object ? jvm_class_words(jvm, jvm_class_of(jvm, object)) : "an object";
 }

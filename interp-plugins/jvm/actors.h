@@ -25,8 +25,8 @@ enum {
 
 struct jvm_actor {
     struct jvm_thread *thread; /* NULL for a virtual thread without a carrier */
-    uint64_t platform_object;  /* that thread's own Thread */
     uint64_t object;           /* what Thread.currentThread() gives it */
+    uint64_t blocker;          /* what that is parked for */
     uint32_t status;
     const struct jvm_stack *stack; /* see jvm_actor_stack() */
     uint64_t lead;                 /* a hash of the library's frames on top of that */
@@ -94,6 +94,8 @@ void jvm_add_party(struct jvm_scene *scene, struct jvm_actor *actor, struct jvm_
 void jvm_add_owner(struct jvm_scene *scene, struct jvm_actor *actor, uint64_t owner);
 
 /* "an Account", "a Ledger" */
+const char *jvm_class_words(const struct jvm *jvm, uint64_t klass);
+/* The same for an object's class. */
 const char *jvm_instance_words(const struct jvm *jvm, uint64_t object);
 
 #endif

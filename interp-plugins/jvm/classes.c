@@ -77,16 +77,35 @@ const char *jvm_short_class_name(const struct jvm *jvm, uint64_t klass)
     return pps_text_keep(&text, jvm->host, PPS_FOR_SNAPSHOT);
 }
 
-uint64_t jvm_find_subclass(const struct jvm *jvm, uint64_t super, const char *names)
+static bool lacks_static_objects(const struct jvm *jvm, uint64_t klass)
+{
+    uint64_t count;
+    return jvm_read(jvm, klass, "InstanceKlass::_static_oop_field_count", &count) && !count;
+}
+
+/* Each name that is compared costs a page. */
+static uint64_t find_subclass(const struct jvm *jvm, uint64_t super, const char *names,
+                              bool has_static_objects)
 {
     struct pps_list list = {.next = jvm_get(jvm, super, "Klass::_subklass"),
                             .link = (int64_t)jvm_field(jvm, "Klass::_next_sibling")->place,
                             .limit = MOST_SIBLINGS};
     while (pps_list_next(jvm->host, &list)) {
-        if (jvm_is_among(jvm_class_name(jvm, list.node), names))
+        if (!(has_static_objects && lacks_static_objects(jvm, list.node)) &&
+            jvm_is_among(jvm_class_name(jvm, list.node), names))
             return list.node;
     }
     return 0;
+}
+
+uint64_t jvm_find_subclass(const struct jvm *jvm, uint64_t super, const char *names)
+{
+    return find_subclass(jvm, super, names, false);
+}
+
+uint64_t jvm_find_singleton(const struct jvm *jvm, uint64_t super, const char *names)
+{
+    return find_subclass(jvm, super, names, true);
 }
 
 /* ---- Fields ---- */

@@ -21,6 +21,8 @@ const char *jvm_short_class_name(const struct jvm *jvm, uint64_t klass);
 
 /* A class of the JDK's own that extends that one directly; 0 if it is not loaded. */
 uint64_t jvm_find_subclass(const struct jvm *jvm, uint64_t super, const char *names);
+/* The same, but quicker, for one that keeps an object in a static field. */
+uint64_t jvm_find_singleton(const struct jvm *jvm, uint64_t super, const char *names);
 /* The class java.lang.Object, from any other. */
 uint64_t jvm_root_class(const struct jvm *jvm, uint64_t klass);
 

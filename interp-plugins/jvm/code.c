@@ -186,7 +186,7 @@ static const struct jvm_code *read_blob(const struct jvm *jvm, uint64_t blob, ui
     return pps_copy(host, &code, sizeof code);
 }
 
-const struct jvm_code *jvm_code_at(const struct jvm *jvm, uint64_t pc)
+static const struct jvm_code *find_code(const struct jvm *jvm, uint64_t pc)
 {
     static const char blobs;
     const struct code_cache *cache = code_cache(jvm);
@@ -202,6 +202,15 @@ const struct jvm_code *jvm_code_at(const struct jvm *jvm, uint64_t pc)
         *known = (void *)read_blob(jvm, blob, cache->interpreter);
     const struct jvm_code *code = *known;
     return code && pps_range_holds(code->range, pc) ? code : NULL;
+}
+
+const struct jvm_code *jvm_code_at(const struct jvm *jvm, uint64_t pc)
+{
+    static const char by_pc;
+    void **known = pps_cell(jvm->host, &by_pc, pc);
+    if (!*known)
+        *known = (void *)find_code(jvm, pc);
+    return *known;
 }
 
 /* ---- Safepoints ---- */

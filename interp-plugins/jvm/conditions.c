@@ -155,11 +155,10 @@ static bool find_queue(const struct jvm_scene *scene, struct jvm_actor *actor,
             !(takes || jvm_is_among(method->name, "put|offer|putFirst|offerFirst|putLast|"
                                                   "offerLast|transfer|tryTransfer")))
             continue;
-        const char *name = jvm_short_class_name(scene->jvm, method->klass);
         *wait = (struct pps_wait){
             .kind = "queue",
-            .object = pps_format(scene->host, "%s in %s %s", takes ? "an item" : "room",
-                                 *name == 'A' ? "an" : "a", name),
+            .object = pps_format(scene->host, "%s in %s", takes ? "an item" : "room",
+                                 jvm_class_words(scene->jvm, method->klass)),
             .others = PPS_OTHERS_PROCESS,
             .flags = takes ? PPS_WAIT_IDLE : PPS_WAIT_OWED,
         };
@@ -193,7 +192,7 @@ static bool has_shutdown_hook(const struct jvm_scene *scene)
 {
     const struct jvm *jvm = scene->jvm;
     const uint64_t klass =
-        jvm_find_subclass(jvm, scene->root_class, "java.lang.ApplicationShutdownHooks");
+        jvm_find_singleton(jvm, scene->root_class, "java.lang.ApplicationShutdownHooks");
     return !jvm_each_item(jvm, jvm_ref(jvm, jvm_static_ref(jvm, klass, "hooks"), "table"),
                           is_no_programs_hook, (void *)jvm);
 }

@@ -8,39 +8,56 @@
 
 static bool runs_fork_join_task(const struct jvm_scene *scene, struct jvm_actor *actor)
 {
-    static const char searched, found;
-    void **known = pps_cell(scene->host, &found, actor->thread->address);
     const struct jvm_stack *stack = jvm_actor_stack(scene, actor);
-    if (!pps_first_visit(scene->host, &searched, actor->thread->address))
-        return *known;
     /* One that is between two tasks may be about to take the next. */
     bool does = stack->is_damaged ||
                 (actor->pool && jvm_is_a(scene->jvm, actor->pool->object, JVM_FORK_JOIN_POOL) &&
                  !jvm_looks_for_work(scene, actor));
     for (size_t i = 0; !does && i < stack->count; i++)
         does = strcmp(stack->frames[i].method->function, JVM_CONCURRENT "ForkJoinTask.doExec") == 0;
-    return (*known = does ? actor : NULL);
+    return does;
 }
 
-void jvm_add_fork_join_runners(struct jvm_scene *scene, struct jvm_actor *actor)
+struct runners {
+    size_t count;
+    struct jvm_actor *items[JVM_MOST_PARTIES];
+};
+
+/* None if they are too many, or a worker is about to join them. */
+static struct runners find_runners(const struct jvm_scene *scene)
 {
     for (const struct jvm_pool *pool = scene->pools; pool; pool = pool->next) {
         if (pool->has_idle_worker && jvm_is_a(scene->jvm, pool->object, JVM_FORK_JOIN_POOL) &&
             jvm_backlog_of(scene->jvm, pool))
-            return;
+            return (struct runners){0};
     }
-    size_t count = 0;
-    JVM_EACH_PLATFORM (runner, scene)
-        count += runs_fork_join_task(scene, runner);
-    if (count > JVM_MOST_PARTIES)
-        return;
-    JVM_EACH_PLATFORM (runner, scene) {
-        if (runner == actor || !runs_fork_join_task(scene, runner))
+    struct runners runners = {0};
+    JVM_EACH_PLATFORM (actor, scene) {
+        if (!runs_fork_join_task(scene, actor))
+            continue;
+        if (runners.count == JVM_MOST_PARTIES)
+            return (struct runners){0};
+        runners.items[runners.count++] = actor;
+    }
+    return runners;
+}
+
+void jvm_add_fork_join_runners(struct jvm_scene *scene, struct jvm_actor *actor)
+{
+    static const char table;
+    void **known = pps_cell(scene->host, &table, 0);
+    if (!*known) {
+        const struct runners found = find_runners(scene);
+        *known = pps_copy(scene->host, &found, sizeof found);
+    }
+    const struct runners *runners = *known;
+    for (size_t i = 0; i < runners->count; i++) {
+        if (runners->items[i] == actor)
             continue;
         actor->wait->others = PPS_OTHERS_UNSAID;
         actor->wait->relation = "run by";
         actor->wait->inferred = true;
-        jvm_add_party(scene, actor, runner);
+        jvm_add_party(scene, actor, runners->items[i]);
     }
 }
 

@@ -1,22 +1,12 @@
 #include "jvm/helpers.h"
 
-#include <kit/text.h>
+#include <kit/threads.h>
 
 #include <signal.h>
 
 static const char java_threads;
 
 /* ---- Those that run no Java ---- */
-
-static bool is_c_library(const struct pps_module *module)
-{
-    static const char *const prefixes[] = {"libc.", "libc-", "libpthread", "ld-musl"};
-    for (size_t i = 0; i < PPS_COUNT(prefixes); i++) {
-        if (pps_starts_with(module->name, prefixes[i]))
-            return true;
-    }
-    return false;
-}
 
 /* The launcher's first thread only waits for the one that runs main(). When that has returned, it
  * waits for the program's other threads under a new name. */
@@ -32,7 +22,7 @@ static bool is_native_helper(const struct jvm_scene *scene, const struct pps_thr
             is_in_jvm = true;
         else if (strcmp(module->name, "libjli.so") == 0)
             is_in_launcher = true;
-        else if (!is_c_library(module) && !(is_in_launcher && module->is_program))
+        else if (!pps_is_c_library(module) && !(is_in_launcher && module->is_program))
             return false;
     }
     if (!is_in_launcher || !is_in_jvm)
@@ -104,7 +94,9 @@ void jvm_report_helpers(struct jvm_scene *scene, bool may_wake)
         const struct pps_thread *native = actor->thread->native;
         *pps_cell(host, &java_threads, (uint32_t)native->tid) = actor;
         const struct service *service =
-            native->syscall == PPS_NO_SYSCALL ? NULL : service_of(scene, actor);
+            native->syscall != PPS_NO_SYSCALL && jvm_is_examined(scene->jvm, actor->thread)
+                ? service_of(scene, actor)
+                : NULL;
         if (service)
             report_helper(host, native, service->waker == PROGRAM ? usual : service->waker);
     }
@@ -145,7 +137,7 @@ bool jvm_discount_handlers(const struct jvm_scene *scene)
     /* These dump the threads, suspend one, and interrupt one whose descriptor is closed. */
     static const int signals[] = {SIGQUIT, SIGUSR2, NSIG - 3};
     const struct jvm *jvm = scene->jvm;
-    const uint64_t klass = jvm_find_subclass(
+    const uint64_t klass = jvm_find_singleton(
         jvm, scene->root_class, jvm->release > 8 ? "jdk.internal.misc.Signal" : "sun.misc.Signal");
     struct handlers handlers = {.jvm = jvm};
     jvm_each_item(jvm, jvm_ref(jvm, jvm_static_ref(jvm, klass, "handlers"), "table"), note_handlers,

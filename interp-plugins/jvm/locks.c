@@ -29,7 +29,7 @@ static bool is_lock(const struct jvm *jvm, uint64_t object)
 uint64_t jvm_wanted_lock(const struct jvm_scene *scene, const struct jvm_actor *actor)
 {
     const struct jvm *jvm = scene->jvm;
-    const uint64_t blocker = jvm_ref(jvm, actor->object, "parkBlocker");
+    const uint64_t blocker = actor->blocker;
     if (!jvm_is_a(jvm, blocker, JVM_CONDITIONS))
         return is_lock(jvm, blocker) ? blocker : 0;
     const uint64_t lock = jvm_ref(jvm, blocker, "this$0");
@@ -122,7 +122,7 @@ static bool wants_to_read(const struct jvm_scene *scene, struct jvm_actor *actor
 void jvm_report_lock_wait(struct jvm_scene *scene, struct jvm_actor *actor, uint64_t lock)
 {
     const struct jvm *jvm = scene->jvm;
-    const bool returns = jvm_ref(jvm, actor->object, "parkBlocker") != lock;
+    const bool returns = actor->blocker != lock;
     const bool is_shared = jvm_is_a(jvm, lock, READ_WRITE_LOCK "$Sync");
     const bool reads = is_shared && wants_to_read(scene, actor);
     const bool is_plain = jvm_is_a(jvm, lock, JVM_LOCKS "ReentrantLock$Sync");

@@ -25,17 +25,13 @@ static uint64_t monitor_of_unmounted(const struct jvm *jvm, uint64_t object)
 
 uint64_t jvm_watched_monitor(const struct jvm_scene *scene, const struct jvm_actor *actor)
 {
-    return actor->thread
-               ? jvm_get(scene->jvm, actor->thread->address,
-                         "JavaThread::_current_waiting_monitor|Thread::_current_waiting_monitor")
-               : monitor_of_unmounted(scene->jvm, actor->object);
+    return actor->thread ? actor->thread->watched_monitor
+                         : monitor_of_unmounted(scene->jvm, actor->object);
 }
 
 uint64_t jvm_wanted_monitor(const struct jvm_scene *scene, const struct jvm_actor *actor)
 {
-    const uint64_t pending =
-        jvm_get(scene->jvm, actor->thread ? actor->thread->address : 0,
-                "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor");
+    const uint64_t pending = actor->thread ? actor->thread->pending_monitor : 0;
     /* notify() moves a thread to the queue at the entry, and changes only its status. */
     return pending || !(actor->status & JVM_ENTERING_MONITOR) ? pending
                                                               : jvm_watched_monitor(scene, actor);
@@ -63,7 +59,7 @@ static struct jvm_actor *owner_by_id(const struct jvm_scene *scene, uint64_t id)
         *pps_cell(host, &by_id, (uint64_t)jvm_number(jvm, actor->object, "tid")) = actor;
     /* A carrier goes by the id of its virtual thread. */
     JVM_EACH_PLATFORM (actor, scene) {
-        *pps_cell(host, &by_id, (uint64_t)jvm_number(jvm, actor->platform_object, "tid")) = actor;
+        *pps_cell(host, &by_id, (uint64_t)jvm_number(jvm, actor->thread->object, "tid")) = actor;
         *pps_cell(host, &by_id,
                   jvm_get(jvm, actor->thread->address, "JavaThread::_monitor_owner_id")) = actor;
     }

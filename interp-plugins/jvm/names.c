@@ -4,18 +4,6 @@
 
 #include <inttypes.h>
 
-uint64_t jvm_thread_object(const struct jvm *jvm, const struct jvm_thread *thread)
-{
-    const uint64_t object = jvm_root_in(jvm, thread->address, "JavaThread::_threadObj");
-    return jvm_is_a(jvm, object, "java.lang.Thread") ? object : 0;
-}
-
-uint64_t jvm_mounted_object(const struct jvm *jvm, const struct jvm_thread *thread)
-{
-    const uint64_t object = jvm_root_in(jvm, thread->address, "JavaThread::_vthread");
-    return jvm_is_a(jvm, object, "java.lang.VirtualThread") ? object : 0;
-}
-
 const char *jvm_virtual_thread_name(const struct jvm *jvm, uint64_t object)
 {
     const char *name = jvm_string(jvm, jvm_ref(jvm, object, "name"));
@@ -29,13 +17,11 @@ void jvm_name_threads(const struct jvm *jvm, const struct jvm_threads *threads)
     struct pps_host *host = jvm->host;
     for (size_t i = 0; i < threads->count; i++) {
         const struct jvm_thread *thread = &threads->items[i];
-        const uint64_t object = thread->native ? jvm_thread_object(jvm, thread) : 0;
-        const char *name = jvm_string(jvm, jvm_ref(jvm, object, "name"));
+        const char *name = thread->name;
         if (!name || !*name)
             continue;
-        const uint64_t mounted = jvm_mounted_object(jvm, thread);
-        if (mounted)
-            name = pps_format(host, "%s@%s", jvm_virtual_thread_name(jvm, mounted), name);
+        if (thread->mounted)
+            name = pps_format(host, "%s@%s", jvm_virtual_thread_name(jvm, thread->mounted), name);
         host->name_thread(host, thread->native, name);
     }
 }

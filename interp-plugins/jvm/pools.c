@@ -25,7 +25,7 @@ static bool runs_worker(const struct jvm_stack *stack)
 static uint64_t pool_served_by(const struct jvm_scene *scene, struct jvm_actor *actor)
 {
     const struct jvm *jvm = scene->jvm;
-    const uint64_t thread = actor->platform_object;
+    const uint64_t thread = actor->thread->object;
     if (jvm_is_a(jvm, thread, JVM_CONCURRENT "ForkJoinWorkerThread"))
         return jvm_ref(jvm, thread, "pool");
     if (!runs_worker(jvm_actor_stack(scene, actor)))
@@ -40,8 +40,8 @@ static bool has_main_returned(const struct jvm_scene *scene)
     static const char searched, found;
     if (pps_first_visit(scene->host, &searched, 0)) {
         JVM_EACH_PLATFORM (actor, scene) {
-            if (!jvm_actor_stack(scene, actor)->count &&
-                jvm_actor_is_named(scene, actor, "DestroyJavaVM"))
+            if (jvm_actor_is_named(scene, actor, "DestroyJavaVM") &&
+                !jvm_actor_stack(scene, actor)->count)
                 *pps_cell(scene->host, &found, 0) = actor;
         }
     }
@@ -50,8 +50,8 @@ static bool has_main_returned(const struct jvm_scene *scene)
 
 bool jvm_looks_for_work(const struct jvm_scene *scene, struct jvm_actor *actor)
 {
-    const uint64_t blocker = jvm_ref(scene->jvm, actor->platform_object, "parkBlocker");
-    return (actor->pool && blocker == actor->pool->object) ||
+    return (actor->pool &&
+            jvm_ref(scene->jvm, actor->thread->object, "parkBlocker") == actor->pool->object) ||
            jvm_waits_in(scene, actor, EXECUTOR(".getTask"));
 }
 
@@ -89,14 +89,21 @@ static void enrol(struct jvm_scene *scene, struct jvm_actor *actor)
     void **known = pps_cell(scene->host, &by_object, object);
     if (!*known) {
         struct jvm_pool pool = {.object = object, .next = scene->pools};
-        pool.has_carriers =
-            jvm_is_a(jvm, actor->platform_object, "jdk.internal.misc.CarrierThread");
-        pool.name = pool_name(jvm, &pool, actor->platform_object);
+        pool.has_carriers = jvm_is_a(jvm, actor->thread->object, "jdk.internal.misc.CarrierThread");
+        pool.name = pool_name(jvm, &pool, actor->thread->object);
         *known = scene->pools = pps_copy(scene->host, &pool, sizeof pool);
     }
     actor->pool = *known;
     actor->pool->workers++;
     actor->pool->has_idle_worker |= jvm_looks_for_work(scene, actor);
+}
+
+void jvm_enrol_workers(struct jvm_scene *scene)
+{
+    JVM_EACH_PLATFORM (actor, scene) {
+        if (jvm_is_examined(scene->jvm, actor->thread))
+            enrol(scene, actor);
+    }
 }
 
 bool jvm_report_wait_for_work(struct jvm_scene *scene, struct jvm_actor *actor)
@@ -107,7 +114,8 @@ bool jvm_report_wait_for_work(struct jvm_scene *scene, struct jvm_actor *actor)
         scene, actor,
         SCHEDULER "$DelayedWorkQueue.take|" SCHEDULER "$DelayedWorkQueue.poll|" JVM_CONCURRENT
                   "DelayQueue.take|" JVM_CONCURRENT "DelayQueue.poll");
-    const uint64_t fields = jvm_thread_fields(scene->jvm, actor->platform_object);
+    const uint64_t fields =
+        jvm_thread_fields(scene->jvm, actor->thread ? actor->thread->object : 0);
     const bool delays_exit = !jvm_number(scene->jvm, fields, "daemon") && has_main_returned(scene);
     /* Any other timeout only ends the worker, which nobody is waiting for. */
     const bool timed = (actor->status & JVM_TIMED) && (has_schedule || delays_exit);
@@ -226,8 +234,6 @@ static void report_pool(const struct jvm_scene *scene, struct jvm_pool *pool)
 
 void jvm_report_pools(struct jvm_scene *scene)
 {
-    JVM_EACH_PLATFORM (actor, scene)
-        enrol(scene, actor);
     for (struct jvm_pool *pool = scene->pools; pool; pool = pool->next)
         report_pool(scene, pool);
     JVM_EACH_PLATFORM (actor, scene) {

@@ -16,7 +16,9 @@ struct jvm_pool {
     struct jvm_pool *next;
 };
 
-/* Gives each worker its pool, and reports the pools that have work queued and nobody to do it. */
+/* Gives each worker its pool. */
+void jvm_enrol_workers(struct jvm_scene *scene);
+/* After that: those that have work queued and nobody to do it. */
 void jvm_report_pools(struct jvm_scene *scene);
 
 bool jvm_looks_for_work(const struct jvm_scene *scene, struct jvm_actor *actor);

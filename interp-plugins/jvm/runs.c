@@ -11,11 +11,6 @@ struct stepped_run {
     const struct jvm_run *run;
 };
 
-struct jvm_link jvm_anchor_of(const struct jvm *jvm, const struct jvm_thread *thread)
-{
-    return jvm_read_anchor(jvm, jvm_member(jvm, thread->address, "JavaThread::_anchor"));
-}
-
 static struct jvm_run *new_run(const struct jvm *jvm, const struct jvm_thread *thread)
 {
     struct jvm_run *run = pps_allocate(jvm->host, 1, sizeof *run);
@@ -38,8 +33,20 @@ static void drop_if_half_unpacked(const struct jvm *jvm, const struct jvm_thread
 const struct jvm_run *jvm_run_from(const struct jvm *jvm, const struct jvm_thread *thread,
                                    struct jvm_link anchor)
 {
+    /* All runs grow in one buffer, or a crowd's outgrown ones would take most of the memory. */
+    static const char buffers;
+    void **known = pps_cell(jvm->host, &buffers, 0);
+    if (!*known)
+        *known = pps_allocate(jvm->host, 1, sizeof(struct jvm_stack));
+    struct jvm_stack *buffer = *known;
     struct jvm_run *run = new_run(jvm, thread);
+    run->stack = (struct jvm_stack){.frames = buffer->frames, .capacity = buffer->capacity};
     jvm_walk_run(jvm, run, anchor);
+    *buffer = run->stack;
+    run->stack.capacity = buffer->count;
+    run->stack.frames =
+        buffer->count ? pps_copy(jvm->host, buffer->frames, buffer->count * sizeof *buffer->frames)
+                      : NULL;
     drop_if_half_unpacked(jvm, thread, run);
     return run;
 }

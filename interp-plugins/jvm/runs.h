@@ -9,9 +9,6 @@ enum pps_step_result jvm_step(struct pps_host *host, void *state,
                               const struct pps_native_frame *frame,
                               const struct pps_registers *registers, struct pps_registers *caller);
 
-/* Where the thread has last left Java. */
-struct jvm_link jvm_anchor_of(const struct jvm *jvm, const struct jvm_thread *thread);
-
 /* NULL unless the frame is in the JVM's generated code. The anchor is the one that the runs further
  * in have led to. */
 const struct jvm_run *jvm_run_of(const struct jvm *jvm, const struct jvm_thread *thread,

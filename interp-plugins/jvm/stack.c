@@ -1,6 +1,5 @@
 #include "jvm/stack.h"
 
-#include "jvm/names.h"
 #include "jvm/runs.h"
 #include "jvm/virtual.h"
 
@@ -13,7 +12,7 @@ static void add_callers_on_heap(const struct jvm *jvm, const struct jvm_thread *
     static const struct jvm_method unknown = {
         .class_name = "", .name = "", .function = "", .is_library = true};
     const size_t first = stack->count;
-    jvm_add_frozen_frames(jvm, jvm_mounted_object(jvm, thread), stack);
+    jvm_add_frozen_frames(jvm, thread->mounted, stack);
     stack->is_damaged |= stack->count == first;
     if (stack->is_damaged)
         jvm_stack_append(jvm, stack,
@@ -49,7 +48,7 @@ const struct jvm_stack *jvm_stack_of(const struct jvm *jvm, struct jvm_thread *t
     if (thread->stack)
         return thread->stack;
     struct jvm_stack *stack = pps_allocate(jvm->host, 1, sizeof *stack);
-    struct jvm_link anchor = jvm_anchor_of(jvm, thread);
+    struct jvm_link anchor = thread->anchor;
     const struct pps_thread *native = thread->native;
     for (size_t i = 0; native && i < native->frame_count; i++) {
         const struct jvm_run *run = jvm_run_of(jvm, thread, native->frames[i], anchor);

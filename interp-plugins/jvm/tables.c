@@ -2,7 +2,6 @@
 
 #include <kit/text.h>
 
-#include <limits.h>
 #include <stdio.h>
 
 enum { LONGEST_NAME = 256, MOST_ENTRIES = 1 << 14, LARGEST_ENTRY = 128 };
@@ -194,12 +193,6 @@ static bool read_fields(const struct jvm *jvm)
     return !rows.failed;
 }
 
-static uint64_t extend_sign(uint64_t value, size_t width)
-{
-    const uint64_t sign = UINT64_C(1) << (width * CHAR_BIT - 1);
-    return (value ^ sign) - sign;
-}
-
 static bool read_constants(const struct jvm *jvm, const char *kind, size_t width)
 {
     struct rows rows = rows_of(jvm, kind);
@@ -207,7 +200,7 @@ static bool read_constants(const struct jvm *jvm, const char *kind, size_t width
     const struct column value = column_of(&rows, "EntryValue", width);
     while (next_row(&rows, name))
         add_entry(jvm, &constants, hash_string(EMPTY_HASH, text_in(&rows, name)),
-                  extend_sign(value_in(&rows, value), width));
+                  (uint64_t)pps_extend_sign(value_in(&rows, value), width));
     return !rows.failed;
 }
 
@@ -250,7 +243,9 @@ static bool read_field(const struct jvm *jvm, uint64_t base, const struct jvm_fi
     uint64_t stored = 0;
     const bool is_read =
         field->exists && pps_read(jvm->host, base + field->place, &stored, field->width);
-    *value = !is_read ? 0 : field->is_signed ? extend_sign(stored, field->width) : stored;
+    *value = !is_read           ? 0
+             : field->is_signed ? (uint64_t)pps_extend_sign(stored, field->width)
+                                : stored;
     return is_read;
 }
 

@@ -1,10 +1,16 @@
 #include "jvm/threads.h"
 
+#include "jvm/objects.h"
+
 #include <kit/threads.h>
 
+#include <linux/futex.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 enum { MOST_THREADS = 1 << 17 };
+
+typedef struct jvm_thread thread_reader(const struct jvm *jvm, uint64_t address);
 
 static struct jvm_thread read_thread(const struct jvm *jvm, uint64_t address)
 {
@@ -17,7 +23,7 @@ static struct jvm_thread read_thread(const struct jvm *jvm, uint64_t address)
     };
 }
 
-static struct jvm_threads read_array(const struct jvm *jvm, uint64_t list)
+static struct jvm_threads read_array(const struct jvm *jvm, uint64_t list, thread_reader *read)
 {
     uint64_t count;
     if (!jvm_read(jvm, list, "ThreadsList::_length", &count) || count > MOST_THREADS)
@@ -25,7 +31,7 @@ static struct jvm_threads read_array(const struct jvm *jvm, uint64_t list)
     struct jvm_threads threads = {.items = pps_allocate(jvm->host, count, sizeof *threads.items)};
     const uint64_t array = jvm_get(jvm, list, "ThreadsList::_threads");
     for (uint64_t i = 0; i < count && !threads.is_damaged; i++) {
-        threads.items[i] = read_thread(jvm, pps_word_at(jvm->host, array + i * PPS_WORD));
+        threads.items[i] = read(jvm, pps_word_at(jvm->host, array + i * PPS_WORD));
         threads.is_damaged = !threads.items[i].os_thread;
         threads.count += !threads.is_damaged;
     }
@@ -33,7 +39,7 @@ static struct jvm_threads read_array(const struct jvm *jvm, uint64_t list)
 }
 
 /* It begins with the newest, and is linked before it is counted. */
-static struct jvm_threads read_chain(const struct jvm *jvm)
+static struct jvm_threads read_chain(const struct jvm *jvm, thread_reader *read)
 {
     const uint64_t count = jvm_global(jvm, "Threads::_number_of_threads");
     if (count > MOST_THREADS)
@@ -43,21 +49,20 @@ static struct jvm_threads read_chain(const struct jvm *jvm)
     size_t found = 0;
     uint64_t address = jvm_global(jvm, "Threads::_thread_list");
     for (; address && found < room; address = jvm_get(jvm, address, "JavaThread::_next"))
-        items[room - ++found] = read_thread(jvm, address);
+        items[room - ++found] = read(jvm, address);
     return (struct jvm_threads){items + room - found, found, address || found + 1 < count};
 }
 
-static struct jvm_threads read_list(const struct jvm *jvm)
+static struct jvm_threads read_list(const struct jvm *jvm, thread_reader *read)
 {
     return jvm_has(jvm, "Threads::_thread_list")
-               ? read_chain(jvm)
-               : read_array(jvm, jvm_global(jvm, "ThreadsSMRSupport::_java_thread_list"));
+               ? read_chain(jvm, read)
+               : read_array(jvm, jvm_global(jvm, "ThreadsSMRSupport::_java_thread_list"), read);
 }
 
-bool jvm_thread_is_in(const struct jvm *jvm, const struct jvm_thread *thread, const char *state)
+struct jvm_link jvm_anchor_of(const struct jvm *jvm, const struct jvm_thread *thread)
 {
-    return (int64_t)jvm_get(jvm, thread->address, "JavaThread::_thread_state") ==
-           jvm_constant(jvm, state, -1);
+    return jvm_read_anchor(jvm, jvm_member(jvm, thread->address, "JavaThread::_anchor"));
 }
 
 /* ---- For step(), which may come while threads start and end ---- */
@@ -77,14 +82,13 @@ static const char directories, last_stepped;
 /* It changes whenever a thread starts or ends, unless a new one takes an old one's address. */
 static uint64_t signature_of_list(const struct jvm *jvm)
 {
-    const uint64_t multiplier = 0x9e3779b97f4a7c15;
     const uint64_t list = jvm_global(jvm, "ThreadsSMRSupport::_java_thread_list");
     const uint64_t array = jvm_get(jvm, list, "ThreadsList::_threads");
     const uint64_t count = jvm_get(jvm, list, "ThreadsList::_length");
-    uint64_t signature = jvm_global(jvm, "Threads::_thread_list") * multiplier +
-                         jvm_global(jvm, "Threads::_number_of_threads");
+    uint64_t signature = pps_hash(pps_hash(0, jvm_global(jvm, "Threads::_thread_list")),
+                                  jvm_global(jvm, "Threads::_number_of_threads"));
     for (uint64_t i = 0; i < count && i < MOST_THREADS; i++)
-        signature = signature * multiplier + pps_word_at(jvm->host, array + i * PPS_WORD);
+        signature = pps_hash(signature, pps_word_at(jvm->host, array + i * PPS_WORD));
     return signature;
 }
 
@@ -105,7 +109,7 @@ static int compare_address_with_stack(const void *key, const void *item)
 static void renew(const struct jvm *jvm, struct directory *directory)
 {
     directory->signature = signature_of_list(jvm);
-    const struct jvm_threads threads = read_list(jvm);
+    const struct jvm_threads threads = read_list(jvm, read_thread);
     directory->count = threads.count;
     if (!threads.count)
         return;
@@ -163,37 +167,83 @@ static int32_t tid_of(const struct jvm *jvm, const struct jvm_thread *thread)
     return (int32_t)jvm_get(jvm, thread->os_thread, "OSThread::_thread_id");
 }
 
-static struct jvm_threads read_wanted(const struct jvm *jvm)
+/* It has yet to leave its wait, which in a stopped process or a core it never will. */
+static bool has_been_woken(struct pps_host *host, const struct pps_thread *native)
+{
+    enum { WORD_ADDRESS, OPERATION, EXPECTED };
+    const uint64_t *arguments = native->syscall_arguments;
+    const int operation = (int)arguments[OPERATION] & FUTEX_CMD_MASK;
+    uint32_t word;
+    if (native->syscall != SYS_futex)
+        return false;
+    /* On its way out it unlocks a mutex. */
+    if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
+        return true;
+    return PPS_READ(host, arguments[WORD_ADDRESS], &word) && word != (uint32_t)arguments[EXPECTED];
+}
+
+static uint64_t object_in(const struct jvm *jvm, uint64_t address, const char *field,
+                          const char *class_name)
+{
+    const uint64_t object = jvm_root_in(jvm, address, field);
+    return jvm_is_a(jvm, object, class_name) ? object : 0;
+}
+
+static const char by_tid;
+
+static struct jvm_thread read_whole_thread(const struct jvm *jvm, uint64_t address)
+{
+    struct jvm_thread thread = read_thread(jvm, address);
+    void **unclaimed = pps_cell(jvm->host, &by_tid, (uint32_t)tid_of(jvm, &thread));
+    if (!thread.os_thread || !*unclaimed)
+        return thread;
+    thread.native = *unclaimed;
+    *unclaimed = NULL;
+    thread.state = (int64_t)jvm_get(jvm, address, "JavaThread::_thread_state");
+    thread.anchor = jvm_anchor_of(jvm, &thread);
+    thread.pending_monitor = jvm_get(
+        jvm, address, "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor");
+    thread.watched_monitor = jvm_get(
+        jvm, address, "JavaThread::_current_waiting_monitor|Thread::_current_waiting_monitor");
+    thread.object = object_in(jvm, address, "JavaThread::_threadObj", "java.lang.Thread");
+    thread.mounted = object_in(jvm, address, "JavaThread::_vthread", "java.lang.VirtualThread");
+    thread.name = jvm_string(jvm, jvm_ref(jvm, thread.object, "name"));
+    thread.has_been_woken =
+        jvm_is_examined(jvm, &thread) && has_been_woken(jvm->host, thread.native);
+    return thread;
+}
+
+static struct jvm_threads read_traced(const struct jvm *jvm)
 {
     struct pps_host *host = jvm->host;
-    if (!(host->wants & PPS_WANT_ONE_THREAD))
-        return read_list(jvm);
     const struct pps_thread *traced = host->thread(host, 0);
-    struct jvm_thread *stepped = *pps_cell(host, &last_stepped, 0);
-    if (stepped && tid_of(jvm, stepped) == traced->inner_tid)
-        return (struct jvm_threads){.items = stepped, .count = 1};
+    const struct jvm_thread *stepped = *pps_cell(host, &last_stepped, 0);
+    if (stepped && tid_of(jvm, stepped) == traced->inner_tid) {
+        const struct jvm_thread whole = read_whole_thread(jvm, stepped->address);
+        return (struct jvm_threads){.items = pps_copy(host, &whole, sizeof whole), .count = 1};
+    }
     bool may_have_java = !traced->complete;
     for (size_t i = 0; i < traced->frame_count; i++)
         may_have_java |= !traced->frames[i]->module;
-    return may_have_java ? read_list(jvm) : (struct jvm_threads){0};
+    return may_have_java ? read_list(jvm, read_whole_thread) : (struct jvm_threads){0};
 }
 
 struct jvm_threads jvm_read_threads(const struct jvm *jvm)
 {
-    static const char by_tid;
     struct pps_host *host = jvm->host;
     const struct pps_thread *native;
     for (size_t i = 0; (native = host->thread(host, i)); i++)
         *pps_cell(host, &by_tid, (uint32_t)native->inner_tid) = (void *)native;
+    return host->wants & PPS_WANT_ONE_THREAD ? read_traced(jvm) : read_list(jvm, read_whole_thread);
+}
 
-    const struct jvm_threads threads = read_wanted(jvm);
-    for (size_t i = 0; i < threads.count; i++) {
-        struct jvm_thread *thread = &threads.items[i];
-        thread->inner_tid = tid_of(jvm, thread);
-        /* Each is given out once. */
-        void **cell = pps_cell(host, &by_tid, (uint32_t)thread->inner_tid);
-        thread->native = *cell;
-        *cell = NULL;
-    }
-    return threads;
+bool jvm_thread_is_in(const struct jvm *jvm, const struct jvm_thread *thread, const char *state)
+{
+    return thread->state == jvm_constant(jvm, state, -1);
+}
+
+bool jvm_is_examined(const struct jvm *jvm, const struct jvm_thread *thread)
+{
+    const uint32_t wants = jvm->host->wants;
+    return thread->native->selected || !(wants & PPS_WANT_STACKS_ONLY) || (wants & PPS_WANT_TASKS);
 }

@@ -128,7 +128,7 @@ static bool add_all(struct census *census)
 {
     struct jvm_scene *scene = census->scene;
     const struct jvm *jvm = scene->jvm;
-    const uint64_t containers = jvm_find_subclass(jvm, scene->root_class, VM "ThreadContainers");
+    const uint64_t containers = jvm_find_singleton(jvm, scene->root_class, VM "ThreadContainers");
     const uint64_t root = jvm_static_ref(jvm, containers, "ROOT_CONTAINER");
     const uint64_t listed = jvm_static_ref(jvm, jvm_class_of(jvm, root), "VTHREADS");
     if (root && !listed && (scene->host->wants & PPS_WANT_TASKS))
@@ -154,8 +154,7 @@ static bool add_all(struct census *census)
 static bool has_had_any(const struct jvm_scene *scene)
 {
     const struct jvm *jvm = scene->jvm;
-    uint64_t klass =
-        scene->platform_count ? jvm_class_of(jvm, scene->platform->platform_object) : 0;
+    uint64_t klass = scene->platform_count ? jvm_class_of(jvm, scene->platform->thread->object) : 0;
     for (int i = 0; i < DEEPEST_CLASS && jvm_get(jvm, klass, "Klass::_super") != scene->root_class;
          i++)
         klass = jvm_get(jvm, klass, "Klass::_super");

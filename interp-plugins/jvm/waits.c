@@ -11,13 +11,10 @@
 #include "jvm/safepoints.h"
 #include "jvm/virtual.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-
 static void report_park(struct jvm_scene *scene, struct jvm_actor *actor)
 {
     const uint64_t lock = jvm_wanted_lock(scene, actor);
-    const uint64_t blocker = jvm_ref(scene->jvm, actor->object, "parkBlocker");
+    const uint64_t blocker = actor->blocker;
     if (lock) {
         jvm_report_lock_wait(scene, actor, lock);
         jvm_explain_idle_holder(scene, actor);
@@ -58,21 +55,6 @@ static void hide_means(const struct jvm *jvm, const struct pps_thread *native)
     }
 }
 
-/* It has yet to leave its wait, which in a stopped process or a core it never will. */
-static bool has_been_woken(struct pps_host *host, const struct pps_thread *native)
-{
-    enum { WORD_ADDRESS, OPERATION, EXPECTED };
-    const uint64_t *arguments = native->syscall_arguments;
-    const int operation = (int)arguments[OPERATION] & FUTEX_CMD_MASK;
-    uint32_t word;
-    if (native->syscall != SYS_futex)
-        return false;
-    /* On its way out it unlocks a mutex. */
-    if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
-        return true;
-    return PPS_READ(host, arguments[WORD_ADDRESS], &word) && word != (uint32_t)arguments[EXPECTED];
-}
-
 static void report_platform_wait(struct jvm_scene *scene, struct jvm_actor *actor)
 {
     const struct pps_thread *native = actor->thread->native;
@@ -83,7 +65,7 @@ static void report_platform_wait(struct jvm_scene *scene, struct jvm_actor *acto
     report_wait(scene, actor);
     if (!actor->wait)
         return;
-    if (actor->wait->others == PPS_OTHERS_PROCESS && has_been_woken(scene->host, native))
+    if (actor->wait->others == PPS_OTHERS_PROCESS && actor->thread->has_been_woken)
         actor->wait->others = PPS_OTHERS_ANYONE;
     hide_means(scene->jvm, native);
     if (jvm_waits_in(scene, actor, "java.lang.ApplicationShutdownHooks.runHooks"))
@@ -173,11 +155,15 @@ void jvm_report_waits(const struct jvm *jvm, const struct jvm_threads *threads)
         return;
     }
     const bool is_judged = !(wants & PPS_WANT_STACKS_ONLY);
-    if (is_judged || (wants & PPS_WANT_TASKS))
+    jvm_enrol_workers(&scene);
+    if (is_judged || (wants & PPS_WANT_TASKS)) {
         jvm_find_virtual_threads(&scene);
-    jvm_report_pools(&scene);
-    JVM_EACH_PLATFORM (actor, &scene)
-        report_platform_wait(&scene, actor);
+        jvm_report_pools(&scene);
+    }
+    JVM_EACH_PLATFORM (actor, &scene) {
+        if (jvm_is_examined(jvm, actor->thread))
+            report_platform_wait(&scene, actor);
+    }
     report_unmounted(&scene);
     mention_unreported(&scene);
     const bool is_still = is_judged && !jvm_report_safepoint(&scene);
