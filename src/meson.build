@@ -66,12 +66,13 @@ subdir('trace')
 subdir('unwind')
 subdir('waits')
 
-core_includes = [public_includes, include_directories('.')]
+core_includes = [include_directories('.'), plugin_includes]
 core_library = static_library(
   'core',
   core_sources,
   include_directories: core_includes,
   dependencies: core_dependencies,
+  link_with: kit, # for its decoder of instructions
 )
 core = declare_dependency(
   link_with: core_library,

@@ -93,7 +93,7 @@ static bool fetch(struct explorer *explorer, const struct jvm_code **code, uint6
         *code = jvm_code_at(explorer->jvm, pc);
     uint8_t bytes[X86_LONGEST];
     return *code && explorer->instructions++ < MOST_INSTRUCTIONS &&
-           PPS_READ(explorer->jvm->host, pc, &bytes) && x86_decode(bytes, next);
+           PPS_READ(explorer->jvm->host, pc, &bytes) && pps_x86_decode(bytes, next);
 }
 
 static bool has_jumped_back(const struct explorer *explorer, uint64_t pc)

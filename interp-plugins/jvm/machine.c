@@ -1,51 +1,6 @@
 #include "jvm/machine.h"
 
-enum opcode {
-    LAST_ARITHMETIC = 0x3f,
-    FIRST_COMPARE = 0x38,
-    PUSH = 0x50, /* like the other rows, the first of eight or sixteen */
-    POP = 0x58,
-    PUSH_WORD = 0x68,
-    PUSH_BYTE = 0x6a,
-    BRANCH_NEAR = 0x70,
-    ARITHMETIC_OF_BYTE = 0x80,
-    ARITHMETIC_WORD = 0x81,
-    ARITHMETIC_BYTE = 0x83,
-    TEST_OF_BYTE = 0x84,
-    TEST = 0x85,
-    STORE_BYTE = 0x88,
-    STORE = 0x89,
-    LOAD = 0x8b,
-    LOAD_ADDRESS = 0x8d,
-    POP_TO_MEMORY = 0x8f,
-    NO_OPERATION = 0x90,
-    PUSH_FLAGS = 0x9c,
-    POP_FLAGS = 0x9d,
-    LOAD_CONSTANT = 0xb8,
-    FIRST_GROUP = 0xc0, /* from here on, ModRM's register extends the opcode */
-    RETURN = 0xc3,
-    STORE_CONSTANT = 0xc7,
-    LEAVE = 0xc9,
-    CALL = 0xe8,
-    JUMP_FAR = 0xe9,
-    JUMP_NEAR = 0xeb,
-    UNARY_OF_BYTE = 0xf6,
-    UNARY = 0xf7,
-    INDIRECT = 0xff,
-    PREFETCH = X86_ESCAPE | 0x0d,
-    VECTOR_LOAD = X86_ESCAPE | 0x10,
-    VECTOR_STORE = X86_ESCAPE | 0x11,
-    HINTS = X86_ESCAPE | 0x18,
-    BRANCH_FAR = X86_ESCAPE | 0x80,
-    SET_IF = X86_ESCAPE | 0x90,
-    SAVE_STATE = X86_ESCAPE | 0xae,
-    COMPARE_EXCHANGE = X86_ESCAPE | 0xb1,
-    TEST_BIT = X86_ESCAPE | 0xba,
-};
-enum { ADD = 0, AND = 4, SUBTRACT = 5, COMPARE = 7 };             /* of ARITHMETIC_* */
-enum { LAST_TEST = 1, FIRST_MULTIPLY = 4 };                       /* of UNARY */
-enum { INDIRECT_CALL = 2, INDIRECT_JUMP = 4, INDIRECT_PUSH = 6 }; /* of INDIRECT */
-enum { REGISTER_BITS = 7, CONDITION_BITS = 15, TO_REGISTER = 2, LARGEST_FRAME = 1 << 16 };
+enum { LARGEST_FRAME = 1 << 16 };
 
 static const uint8_t dwarf_numbers[X86_REGISTERS] = {0, 2, 1,  3,  7,  6,  4,  5,
                                                      8, 9, 10, 11, 12, 13, 14, 15};
@@ -79,18 +34,18 @@ struct pps_registers machine_registers(const struct machine *machine)
 
 bool x86_is_push_of(const struct x86_instruction *instruction, int number)
 {
-    return (instruction->opcode & ~REGISTER_BITS) == PUSH && instruction->named == number;
+    return (instruction->opcode & ~X86_REGISTER_BITS) == X86_PUSH && instruction->named == number;
 }
 
 bool x86_clears_slot(const struct x86_instruction *instruction, int64_t displacement)
 {
-    return instruction->opcode == STORE_CONSTANT && instruction->immediate == 0 &&
+    return instruction->opcode == X86_STORE_CONSTANT && instruction->immediate == 0 &&
            instruction->base == X86_RBP && instruction->displacement == displacement;
 }
 
 bool x86_is_poll(const struct x86_instruction *instruction)
 {
-    return instruction->opcode == TEST && instruction->operand == X86_NONE;
+    return instruction->opcode == X86_TEST && instruction->operand == X86_NONE;
 }
 
 /* ---- Memory ---- */
@@ -169,19 +124,21 @@ static void forget(struct machine *machine, int number)
 static bool changes_no_register(const struct x86_instruction *next)
 {
     const unsigned opcode = next->opcode;
-    const bool is_unary = opcode == UNARY || opcode == UNARY_OF_BYTE;
-    return (opcode >= FIRST_COMPARE && opcode <= LAST_ARITHMETIC) || opcode == TEST ||
-           opcode == TEST_OF_BYTE || opcode == NO_OPERATION || opcode == PREFETCH ||
-           opcode == VECTOR_LOAD || opcode == VECTOR_STORE || opcode == SAVE_STATE ||
-           (opcode & ~REGISTER_BITS) == HINTS || (is_unary && next->reg <= LAST_TEST) ||
-           (opcode >= ARITHMETIC_OF_BYTE && opcode <= ARITHMETIC_BYTE && next->reg == COMPARE);
+    const bool is_unary = opcode == X86_UNARY || opcode == X86_UNARY_OF_BYTE;
+    return (opcode >= X86_FIRST_COMPARE && opcode <= X86_LAST_ARITHMETIC) || opcode == X86_TEST ||
+           opcode == X86_TEST_OF_BYTE || opcode == X86_NO_OPERATION || opcode == X86_PREFETCH ||
+           opcode == X86_VECTOR_LOAD || opcode == X86_VECTOR_STORE || opcode == X86_SAVE_STATE ||
+           (opcode & ~X86_REGISTER_BITS) == X86_HINTS || (is_unary && next->reg <= X86_LAST_TEST) ||
+           (opcode >= X86_ARITHMETIC_OF_BYTE && opcode <= X86_ARITHMETIC_BYTE &&
+            next->reg == X86_COMPARE);
 }
 
 static bool changes_only_operand(unsigned opcode)
 {
-    return (opcode <= LAST_ARITHMETIC && !(opcode & TO_REGISTER)) || opcode == STORE_BYTE ||
-           opcode == ARITHMETIC_OF_BYTE || (opcode >= FIRST_GROUP && opcode <= INDIRECT) ||
-           (opcode & ~CONDITION_BITS) == SET_IF || opcode == TEST_BIT;
+    return (opcode <= X86_LAST_ARITHMETIC && !(opcode & X86_TO_REGISTER)) ||
+           opcode == X86_STORE_BYTE || opcode == X86_ARITHMETIC_OF_BYTE ||
+           (opcode >= X86_FIRST_GROUP && opcode <= X86_INDIRECT) ||
+           (opcode & ~X86_CONDITION_BITS) == X86_SET_IF || opcode == X86_TEST_BIT;
 }
 
 static void forget_results(struct machine *machine, const struct x86_instruction *next)
@@ -191,12 +148,12 @@ static void forget_results(struct machine *machine, const struct x86_instruction
     const unsigned opcode = next->opcode;
     const uint64_t sp = machine->value[X86_RSP];
     const uint64_t fp = machine->value[X86_RBP];
-    if (opcode > LAST_ARITHMETIC || !(opcode & TO_REGISTER))
+    if (opcode > X86_LAST_ARITHMETIC || !(opcode & X86_TO_REGISTER))
         forget(machine, next->operand);
     if (!changes_only_operand(opcode))
         forget(machine, next->reg);
-    if ((next->reg == X86_NONE && !next->is_vector) || opcode == COMPARE_EXCHANGE ||
-        (opcode == UNARY && next->reg >= FIRST_MULTIPLY)) {
+    if ((next->reg == X86_NONE && !next->is_vector) || opcode == X86_COMPARE_EXCHANGE ||
+        (opcode == X86_UNARY && next->reg >= X86_FIRST_MULTIPLY)) {
         forget(machine, X86_RAX);
         forget(machine, X86_RDX);
     }
@@ -213,9 +170,9 @@ static uint64_t arithmetic(uint64_t value, const struct x86_instruction *next)
 {
     if (!next->is_wide)
         return 0;
-    if (next->reg == ADD || next->reg == SUBTRACT)
-        return plus(value, next->reg == ADD ? next->immediate : -next->immediate);
-    return next->reg == AND ? value & (uint64_t)next->immediate : 0;
+    if (next->reg == X86_ADD || next->reg == X86_SUBTRACT)
+        return plus(value, next->reg == X86_ADD ? next->immediate : -next->immediate);
+    return next->reg == X86_AND ? value & (uint64_t)next->immediate : 0;
 }
 
 static bool compute(struct pps_host *host, struct machine *machine,
@@ -223,19 +180,19 @@ static bool compute(struct pps_host *host, struct machine *machine,
 {
     const unsigned opcode = next->opcode;
     uint64_t *value = machine->value;
-    if (opcode == STORE || opcode == STORE_CONSTANT) {
-        const uint64_t stored = opcode == STORE && next->is_wide ? value[next->reg] : 0;
+    if (opcode == X86_STORE || opcode == X86_STORE_CONSTANT) {
+        const uint64_t stored = opcode == X86_STORE && next->is_wide ? value[next->reg] : 0;
         if (next->operand == X86_NONE)
             return store(machine, address_in(machine, next), stored);
         value[next->operand] = stored;
-    } else if (opcode == LOAD) {
+    } else if (opcode == X86_LOAD) {
         value[next->reg] = next->is_wide ? operand_of(host, machine, next, reads_heap) : 0;
-    } else if (opcode == LOAD_ADDRESS) {
+    } else if (opcode == X86_LOAD_ADDRESS) {
         value[next->reg] = next->is_wide ? address_in(machine, next) : 0;
-    } else if ((opcode & ~REGISTER_BITS) == LOAD_CONSTANT) {
+    } else if ((opcode & ~X86_REGISTER_BITS) == X86_LOAD_CONSTANT) {
         value[next->named] = next->is_wide ? (uint64_t)next->immediate : 0;
-    } else if (opcode == ARITHMETIC_BYTE || opcode == ARITHMETIC_WORD) {
-        if (next->operand != X86_NONE && next->reg != COMPARE)
+    } else if (opcode == X86_ARITHMETIC_BYTE || opcode == X86_ARITHMETIC_WORD) {
+        if (next->operand != X86_NONE && next->reg != X86_COMPARE)
             value[next->operand] = arithmetic(value[next->operand], next);
     } else {
         forget_results(machine, next);
@@ -247,20 +204,20 @@ static bool move_data(struct pps_host *host, struct machine *machine,
                       const struct x86_instruction *next, bool reads_heap)
 {
     const unsigned opcode = next->opcode;
-    if ((opcode & ~REGISTER_BITS) == PUSH)
+    if ((opcode & ~X86_REGISTER_BITS) == X86_PUSH)
         return push(machine, machine->value[next->named]);
-    if (opcode == PUSH_BYTE || opcode == PUSH_WORD || opcode == PUSH_FLAGS)
+    if (opcode == X86_PUSH_BYTE || opcode == X86_PUSH_WORD || opcode == X86_PUSH_FLAGS)
         return push(machine, 0);
-    if (opcode == INDIRECT && next->reg == INDIRECT_PUSH)
+    if (opcode == X86_INDIRECT && next->reg == X86_INDIRECT_PUSH)
         return push(machine, operand_of(host, machine, next, reads_heap));
-    if (opcode == LEAVE)
+    if (opcode == X86_LEAVE)
         machine->value[X86_RSP] = machine->value[X86_RBP];
-    if (opcode == LEAVE || (opcode & ~REGISTER_BITS) == POP) {
+    if (opcode == X86_LEAVE || (opcode & ~X86_REGISTER_BITS) == X86_POP) {
         const uint64_t popped = pop(host, machine);
-        machine->value[opcode == LEAVE ? X86_RBP : next->named] = popped;
+        machine->value[opcode == X86_LEAVE ? X86_RBP : next->named] = popped;
         return true;
     }
-    if (opcode == POP_FLAGS || opcode == POP_TO_MEMORY) {
+    if (opcode == X86_POP_FLAGS || opcode == X86_POP_TO_MEMORY) {
         const uint64_t popped = pop(host, machine);
         return store(machine, address_in(machine, next), popped);
     }
@@ -271,30 +228,31 @@ enum machine_flow machine_play(struct pps_host *host, struct machine *machine,
                                const struct x86_instruction *next, bool reads_heap)
 {
     const unsigned opcode = next->opcode;
-    const int indirect = opcode == INDIRECT ? next->reg : X86_NONE;
     machine->pc += next->length;
-    if ((opcode & ~CONDITION_BITS) == BRANCH_NEAR ||
-        ((opcode & ~CONDITION_BITS) == BRANCH_FAR && !next->is_vector))
+    if (pps_x86_is_branch(next))
         return MACHINE_MAY_BRANCH;
-    if (opcode == JUMP_NEAR || opcode == JUMP_FAR) {
+    if (opcode == X86_JUMP_NEAR || opcode == X86_JUMP_FAR) {
         machine->pc += (uint64_t)next->immediate;
         return MACHINE_JUMPED;
     }
-    if (indirect == INDIRECT_JUMP) {
+    if (opcode == X86_INDIRECT && next->reg == X86_INDIRECT_JUMP) {
         machine->pc = operand_of(host, machine, next, reads_heap);
         return MACHINE_JUMPED_INDIRECTLY;
     }
-    if (opcode == RETURN) {
+    if (opcode == X86_RETURN) {
         machine->pc = pop(host, machine);
         return MACHINE_RETURNED;
     }
     /* A call of the next instruction only fetches its address. */
-    if (opcode == CALL && next->immediate == 0)
+    if (opcode == X86_CALL && next->immediate == 0)
         return push(machine, 0) ? MACHINE_GOES_ON : MACHINE_GAVE_UP;
-    if (opcode == CALL || indirect == INDIRECT_CALL) {
+    if (pps_x86_is_call(next)) {
         for (int i = 0; i < X86_REGISTERS; i++)
             machine->value[i] = is_preserved(i) ? machine->value[i] : 0;
         return MACHINE_CALLED;
     }
+    /* These change registers that they do not name. */
+    if (opcode >= X86_SECOND_MAP && opcode <= X86_SYSTEM_CALL)
+        return MACHINE_GAVE_UP;
     return move_data(host, machine, next, reads_heap) ? MACHINE_GOES_ON : MACHINE_GAVE_UP;
 }

@@ -2,9 +2,8 @@
 #ifndef JVM_MACHINE_H
 #define JVM_MACHINE_H
 
-#include "jvm/instruction.h"
-
 #include <kit/memory.h>
+#include <kit/x86.h>
 
 enum { MACHINE_MOST_STORES = 48 };
 

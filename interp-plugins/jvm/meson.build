@@ -12,7 +12,6 @@ sources = files(
   'heap_size.c',
   'helpers.c',
   'initialisers.c',
-  'instruction.c',
   'locks.c',
   'machine.c',
   'methods.c',

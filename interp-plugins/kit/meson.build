@@ -1,6 +1,6 @@
 kit = static_library(
   'pyperlstack-kit',
-  files('cursor.c', 'layout.c', 'strings.c', 'text.c', 'threads.c', 'values.c'),
+  files('cursor.c', 'layout.c', 'strings.c', 'text.c', 'threads.c', 'values.c', 'x86.c'),
   include_directories: plugin_includes,
   gnu_symbol_visibility: 'hidden',
   implicit_include_directories: false, # strings.h would hide the C library's
@@ -11,7 +11,7 @@ kit = static_library(
 if not is_static
   install_headers(
     'cursor.h', 'layout.h', 'layout_table.h', 'lists.h', 'memory.h', 'strings.h', 'text.h',
-    'threads.h', 'values.h',
+    'threads.h', 'values.h', 'x86.h',
     subdir: 'pyperlstack' / 'kit',
   )
   import('pkgconfig').generate(

@@ -3,17 +3,18 @@
 #define UNWIND_CODE_X86_64_H
 
 #include "elf/modules.h"
-#include "unwind/instruction_x86_64.h"
+
+#include <kit/x86.h>
 
 static inline bool instruction_at(const struct modules *modules, uint64_t pc,
-                                  struct instruction *decoded)
+                                  struct x86_instruction *decoded)
 {
-    unsigned char code[LONGEST_INSTRUCTION] = {0};
+    unsigned char code[X86_LONGEST] = {0};
     size_t size = sizeof code;
     /* The last instructions of a segment have less after them. */
     while (size && !modules_read_constant(modules, pc, code, size))
         size--;
-    return instruction_decode(code, decoded) && decoded->length <= size;
+    return pps_x86_decode(code, decoded) && decoded->length <= size;
 }
 
 #endif

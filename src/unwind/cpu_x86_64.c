@@ -98,11 +98,11 @@ enum step_result cpu_step_from_entry(struct step *step)
     return return_through(step, step->registers->value[PPS_REG_SP]);
 }
 
-static bool sets_frame_pointer(const struct instruction *next)
+static bool sets_frame_pointer(const struct x86_instruction *next)
 {
     return next->is_wide &&
-           ((next->opcode == STORE && next->reg == RSP && next->operand_register == RBP) ||
-            (next->opcode == LOAD && next->reg == RBP && next->operand_register == RSP));
+           ((next->opcode == X86_STORE && next->reg == X86_RSP && next->operand == X86_RBP) ||
+            (next->opcode == X86_LOAD && next->reg == X86_RBP && next->operand == X86_RSP));
 }
 
 enum step_result cpu_step_frameless(struct step *step)
@@ -110,12 +110,12 @@ enum step_result cpu_step_frameless(struct step *step)
     const struct modules *modules = step->modules;
     const uint64_t pc = step->registers->value[PPS_REG_PC];
     const uint64_t sp = step->registers->value[PPS_REG_SP];
-    struct instruction next;
+    struct x86_instruction next;
     if (!instruction_at(modules, pc, &next))
-        next = (struct instruction){0};
+        next = (struct x86_instruction){0};
     if (sets_frame_pointer(&next))
         return return_through(step, sp + WORD);
-    if (next.opcode == RETURN)
+    if (next.opcode == X86_RETURN)
         return return_through(step, sp);
 
     uint64_t top;
@@ -123,13 +123,13 @@ enum step_result cpu_step_frameless(struct step *step)
         return STEP_NO_RULE;
     const struct call_site site = cpu_call_before(modules, top);
     const bool at_entry =
-        IS_AT(modules, pc, endbr64) || (next.opcode == PUSH + RBP && next.opcode_register == RBP);
+        IS_AT(modules, pc, endbr64) || (next.opcode == X86_PUSH + X86_RBP && next.named == X86_RBP);
     const bool called_here = site.callee && pc - site.callee < FRAMELESS_REACH;
     return site.is_call && (at_entry || called_here) ? return_through(step, sp) : STEP_NO_RULE;
 }
 
 /* Where an indirect call or jump leads, if it goes by a slot at a fixed place; otherwise 0. */
-static uint64_t through_slot(const struct modules *modules, const struct instruction *decoded,
+static uint64_t through_slot(const struct modules *modules, const struct x86_instruction *decoded,
                              uint64_t end)
 {
     uint64_t content;
@@ -146,9 +146,9 @@ static uint64_t through_plt(const struct modules *modules, uint64_t entry)
     unsigned char byte;
     if (!modules_read_constant(modules, first, &byte, sizeof byte))
         return 0;
-    struct instruction jump;
-    if (instruction_at(modules, first, &jump) && jump.opcode == INDIRECT &&
-        jump.reg == INDIRECT_JUMP && jump.is_pc_relative)
+    struct x86_instruction jump;
+    if (instruction_at(modules, first, &jump) && jump.opcode == X86_INDIRECT &&
+        jump.reg == X86_INDIRECT_JUMP && jump.is_pc_relative)
         return through_slot(modules, &jump, first + jump.length);
     return entry;
 }
@@ -160,7 +160,7 @@ struct call_site cpu_call_before(const struct modules *modules, uint64_t return_
     const struct mapping *mapping = mapping_at(&modules->target->mappings, return_address - 1);
     if (!mapping || !(mapping->range.access & PPS_MAP_EXECUTE))
         return (struct call_site){0};
-    unsigned char code[LONGEST_CALL + LONGEST_INSTRUCTION] = {0};
+    unsigned char code[LONGEST_CALL + X86_LONGEST] = {0};
     const size_t size = MIN(LONGEST_CALL, return_address - mapping->range.start);
     unsigned char *end = code + LONGEST_CALL;
     if (!modules_read_constant(modules, return_address - size, end - size, size))
@@ -168,11 +168,11 @@ struct call_site cpu_call_before(const struct modules *modules, uint64_t return_
 
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         const unsigned char *start = end - lengths[i];
-        struct instruction call;
-        if ((*start != CALL && *start != INDIRECT) || !instruction_decode(start, &call) ||
-            call.length != lengths[i] || !instruction_is_call(&call))
+        struct x86_instruction call;
+        if ((*start != X86_CALL && *start != X86_INDIRECT) || !pps_x86_decode(start, &call) ||
+            call.length != lengths[i] || !pps_x86_is_call(&call))
             continue;
-        if (call.opcode == INDIRECT)
+        if (call.opcode == X86_INDIRECT)
             return (struct call_site){true, through_slot(modules, &call, return_address)};
         const uint64_t callee = through_plt(modules, return_address + (uint64_t)call.immediate);
         if (callee)

@@ -5,8 +5,7 @@
 
 enum { WORD = sizeof(uint64_t), MOST_INSTRUCTIONS = 2000, MOST_BRANCHES = 64 };
 
-enum { REGISTER_BITS = 7, CONDITION_BITS = 15, LAST_PLAIN_ARITHMETIC = 0x33, TO_REGISTER = 2 };
-enum { ADD = 0, SUBTRACT = 5, COMPARE_ONLY = 7 }; /* of ARITHMETIC_* */
+enum { LAST_PLAIN_ARITHMETIC = 0x33 };
 
 /* One way through the code. A stack or frame pointer of 0 is not known. */
 struct path {
@@ -26,76 +25,78 @@ static void pop(const struct explorer *explorer, struct path *path, int encoded)
 {
     /* What lies below the real stack pointer is what this path has pushed itself. */
     const struct pps_registers *real = explorer->step->registers;
-    if (encoded == RBP && path->sp < real->value[PPS_REG_SP])
+    if (encoded == X86_RBP && path->sp < real->value[PPS_REG_SP])
         path->fp = pps_register_known(real, PPS_REG_FP) ? real->value[PPS_REG_FP] : 0;
-    else if (encoded == RBP && !step_read(explorer->step, path->sp, &path->fp))
+    else if (encoded == X86_RBP && !step_read(explorer->step, path->sp, &path->fp))
         path->fp = 0;
-    path->sp = path->sp && encoded != RSP ? path->sp + WORD : 0;
+    path->sp = path->sp && encoded != X86_RSP ? path->sp + WORD : 0;
 }
 
 static uint64_t offset_from(const struct path *path, int encoded, int64_t offset)
 {
-    const uint64_t base = encoded == RSP ? path->sp : encoded == RBP ? path->fp : 0;
+    const uint64_t base = encoded == X86_RSP ? path->sp : encoded == X86_RBP ? path->fp : 0;
     return base ? base + (uint64_t)offset : 0;
 }
 
 static void assign(struct path *path, int encoded, uint64_t value)
 {
-    if (encoded == RSP)
+    if (encoded == X86_RSP)
         path->sp = value;
-    if (encoded == RBP)
+    if (encoded == X86_RBP)
         path->fp = value;
 }
 
-static void compute(struct path *path, const struct instruction *next)
+static void compute(struct path *path, const struct x86_instruction *next)
 {
-    const int operand = next->operand_register;
-    if (next->opcode == STORE) {
+    const int operand = next->operand;
+    if (next->opcode == X86_STORE) {
         assign(path, operand, offset_from(path, next->reg, 0));
-    } else if (next->opcode == LOAD) {
+    } else if (next->opcode == X86_LOAD) {
         assign(path, next->reg, offset_from(path, operand, 0));
-    } else if (next->opcode == LOAD_ADDRESS) {
+    } else if (next->opcode == X86_LOAD_ADDRESS) {
         assign(path, next->reg, offset_from(path, next->base, next->displacement));
-    } else if (next->opcode == ARITHMETIC_BYTE || next->opcode == ARITHMETIC_WORD) {
-        const int64_t change = next->reg == ADD ? next->immediate : -next->immediate;
-        const bool is_sum = next->reg == ADD || next->reg == SUBTRACT;
-        if (next->reg != COMPARE_ONLY)
+    } else if (next->opcode == X86_ARITHMETIC_BYTE || next->opcode == X86_ARITHMETIC_WORD) {
+        const int64_t change = next->reg == X86_ADD ? next->immediate : -next->immediate;
+        const bool is_sum = next->reg == X86_ADD || next->reg == X86_SUBTRACT;
+        if (next->reg != X86_COMPARE)
             assign(path, operand, is_sum ? offset_from(path, operand, change) : 0);
     } else if (next->opcode <= LAST_PLAIN_ARITHMETIC && next->is_wide) {
-        assign(path, next->opcode & TO_REGISTER ? next->reg : operand, 0);
+        assign(path, next->opcode & X86_TO_REGISTER ? next->reg : operand, 0);
     }
 }
 
 enum progress { GOES_ON, RETURNS, ENDS };
 
 static enum progress execute(struct explorer *explorer, struct path *path,
-                             const struct instruction *next)
+                             const struct x86_instruction *next)
 {
     const unsigned opcode = next->opcode;
-    const int indirect = opcode == INDIRECT ? next->reg : NO_REGISTER;
+    const int indirect = opcode == X86_INDIRECT ? next->reg : X86_NONE;
     const uint64_t destination = (path->pc += next->length) + (uint64_t)next->immediate;
 
     /* A jump through the GOT is a tail call. */
-    if (opcode == RETURN || indirect == INDIRECT_JUMP)
-        return opcode == RETURN || next->is_pc_relative ? RETURNS : ENDS;
-    if (instruction_is_call(next))
+    if (opcode == X86_RETURN || indirect == X86_INDIRECT_JUMP)
+        return opcode == X86_RETURN || next->is_pc_relative ? RETURNS : ENDS;
+    if (pps_x86_is_call(next))
         return explorer->past_calls ? GOES_ON : ENDS;
 
-    if (opcode == JUMP_NEAR || opcode == JUMP_FAR) {
+    if (opcode == X86_JUMP_NEAR || opcode == X86_JUMP_FAR) {
         path->pc = destination;
-    } else if ((opcode & ~CONDITION_BITS) == BRANCH_NEAR ||
-               (opcode & ~CONDITION_BITS) == BRANCH_FAR) {
+    } else if (pps_x86_is_branch(next)) {
         if (explorer->branch_count < MOST_BRANCHES)
             explorer->branches[explorer->branch_count++] =
                 (struct path){destination, path->sp, path->fp};
-    } else if ((opcode & ~REGISTER_BITS) == PUSH || opcode == PUSH_BYTE || opcode == PUSH_WORD ||
-               indirect == INDIRECT_PUSH) {
-        path->sp = offset_from(path, RSP, -WORD);
-    } else if ((opcode & ~REGISTER_BITS) == POP) {
-        pop(explorer, path, next->opcode_register);
-    } else if (opcode == LEAVE) {
+    } else if ((opcode & ~X86_REGISTER_BITS) == X86_PUSH || opcode == X86_PUSH_BYTE ||
+               opcode == X86_PUSH_WORD || opcode == X86_PUSH_FLAGS ||
+               indirect == X86_INDIRECT_PUSH) {
+        path->sp = offset_from(path, X86_RSP, -WORD);
+    } else if ((opcode & ~X86_REGISTER_BITS) == X86_POP) {
+        pop(explorer, path, next->named);
+    } else if (opcode == X86_POP_FLAGS || opcode == X86_POP_TO_MEMORY) {
+        pop(explorer, path, next->operand);
+    } else if (opcode == X86_LEAVE) {
         path->sp = path->fp;
-        pop(explorer, path, RBP);
+        pop(explorer, path, X86_RBP);
     } else {
         compute(path, next);
     }
@@ -131,7 +132,7 @@ bool epilogue_step(struct step *step, bool past_calls)
         enum progress progress = GOES_ON;
         while (progress == GOES_ON && visited.count < MOST_INSTRUCTIONS) {
             void **seen = table_cell(&visited, &arena, path.sp, path.pc);
-            struct instruction next;
+            struct x86_instruction next;
             progress = !*seen && instruction_at(step->modules, path.pc, &next)
                            ? execute(&explorer, &path, &next)
                            : ENDS;
@@ -143,9 +144,10 @@ bool epilogue_step(struct step *step, bool past_calls)
     return false;
 }
 
-static bool pops(const struct instruction *next)
+static bool pops(const struct x86_instruction *next)
 {
-    return (next->opcode & ~REGISTER_BITS) == POP || next->opcode == LEAVE;
+    return (next->opcode & ~X86_REGISTER_BITS) == X86_POP || next->opcode == X86_LEAVE ||
+           next->opcode == X86_POP_FLAGS || next->opcode == X86_POP_TO_MEMORY;
 }
 
 struct stack_span prologue_record_span(const struct modules *modules, uint64_t function)
@@ -156,7 +158,7 @@ struct stack_span prologue_record_span(const struct modules *modules, uint64_t f
     struct path path = {.pc = function, .sp = any_stack};
     uint64_t size = 0;
     bool has_locals = false;
-    struct instruction next;
+    struct x86_instruction next;
     for (int i = 0; i < LONGEST_PROLOGUE && instruction_at(modules, path.pc, &next); i++) {
         const uint64_t sp = path.sp;
         const bool goes_on = !pops(&next) && execute(&explorer, &path, &next) == GOES_ON;
@@ -170,7 +172,7 @@ struct stack_span prologue_record_span(const struct modules *modules, uint64_t f
         if (path.sp == sp || path.fp < path.sp || path.fp > any_stack)
             continue;
         /* What is pushed after the locals have their room is an argument. */
-        const bool makes_room = next.operand_register == RSP;
+        const bool makes_room = next.operand == X86_RSP;
         if (has_locals && !makes_room)
             break;
         has_locals |= makes_room;

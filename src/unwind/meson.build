@@ -8,5 +8,5 @@ core_sources += files(
   'unwind.c',
 )
 if cpu == 'x86_64'
-  core_sources += files('epilogue_x86_64.c', 'instruction_x86_64.c')
+  core_sources += files('epilogue_x86_64.c')
 endif

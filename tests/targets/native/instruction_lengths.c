@@ -1,5 +1,5 @@
 /* For each line of hexadecimal bytes, prints the length that the decoder finds, or 0. */
-#include "unwind/instruction_x86_64.h"
+#include <kit/x86.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,11 +7,11 @@
 int main(void)
 {
     for (char line[128]; fgets(line, sizeof line, stdin);) {
-        unsigned char code[LONGEST_INSTRUCTION];
+        unsigned char code[X86_LONGEST];
         char *rest = line;
         for (size_t i = 0; i < sizeof code; i++)
             code[i] = (unsigned char)strtoul(rest, &rest, 16);
-        struct instruction decoded;
-        printf("%zu\n", instruction_decode(code, &decoded) ? decoded.length : 0);
+        struct x86_instruction decoded;
+        printf("%u\n", pps_x86_decode(code, &decoded) ? decoded.length : 0);
     }
 }
