@@ -105,7 +105,7 @@ void supervisor_dismiss_workers(struct supervisor *supervisor)
 {
     for (size_t i = 0; i < supervisor->mailbox_count; i++) {
         struct post *post = &supervisor->posts[i];
-        if (post->socket >= 0 && !supervisor->awaits_workers && family_orphans_are_reaped())
+        if (post->socket >= 0 && !supervisor->awaits_workers)
             post->pid = 0;
         close_fd(&post->socket);
     }
@@ -152,6 +152,8 @@ static bool start_worker(struct supervisor *supervisor, struct post *post)
         worker_serve(*supervisor->options, post->mailbox, theirs);
     }
     post->pid = workers[post - supervisor->posts] = pid;
+    /* Asked now, while the worker starts, rather than while its answer waits to be printed. */
+    supervisor->awaits_workers |= !family_orphans_are_reaped();
     return true;
 }
 

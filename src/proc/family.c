@@ -50,9 +50,6 @@ static tid_array search_children(struct arena *arena, pid_t pid)
 
 tid_array family_children(struct arena *arena, pid_t pid, pid_t tid)
 {
-    if (access("/proc/thread-self/children", F_OK) != 0)
-        return search_children(arena, pid);
-
     AUTO_CLOSE int process = procfs_open(pid);
     AUTO_ARENA struct arena scratch = {0};
     const tid_array threads = tid ? (tid_array){&tid, 1, 1} : procfs_list_threads(arena, process);
@@ -61,6 +58,8 @@ tid_array family_children(struct arena *arena, pid_t pid, pid_t tid)
         arena_reset(&scratch);
         char *rest =
             file_read_all(&scratch, process, procfs_thread_path(*thread, "children").text, NULL);
+        if (!rest && access("/proc/thread-self/children", F_OK) != 0)
+            return search_children(arena, pid);
         for (long child; rest && (child = strtol(rest, &rest, DECIMAL)) > 0;)
             *ARRAY_ADD(arena, &children) = (pid_t)child;
     }

@@ -3,6 +3,7 @@ core_sources += files(
   'clocks.c',
   'family.c',
   'file_locks.c',
+  'kept_files.c',
   'kernel_symbols.c',
   'motion.c',
   'open_files.c',

@@ -94,6 +94,11 @@ static bool is_kernel_worker(uint64_t flags, const char *name)
     return (flags & PF_USER_WORKER) && (starts_with(name, "vhost-") || starts_with(name, "kvm-"));
 }
 
+static uint64_t decimal(const char *text)
+{
+    return strtoull(text, NULL, DECIMAL);
+}
+
 bool procfs_parse_stat(const char *line, struct procfs_stat *stat)
 {
     /* The name may hold anything, parentheses included. */
@@ -102,19 +107,22 @@ bool procfs_parse_stat(const char *line, struct procfs_stat *stat)
     if (!open || close < open || strlen(close) < strlen(") S "))
         return false;
 
-    uint64_t numbers[STAT_CPU + 1] = {0};
-    procfs_parse_numbers(close + strlen(") S"), DECIMAL, numbers, COUNT_OF(numbers));
-    const uint64_t flags = numbers[STAT_FLAGS_AFTER_STATE];
+    /* Few of its many numbers are wanted. */
+    const char *fields[STAT_CPU + 1];
+    const char *rest = close + strlen(") S");
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        rest = strchrnul(fields[i] = rest + (*rest == ' '), ' ');
+    const uint64_t flags = decimal(fields[STAT_FLAGS_AFTER_STATE]);
     *stat = (struct procfs_stat){
         .state = close[strlen(") ")],
-        .parent = (pid_t)numbers[0],
-        .start_time = numbers[STAT_START_TIME],
-        .cpu = (int)numbers[STAT_CPU],
+        .parent = (pid_t)decimal(fields[0]),
+        .start_time = decimal(fields[STAT_START_TIME]),
+        .cpu = (int)decimal(fields[STAT_CPU]),
         .is_kernel_thread = flags & PF_KTHREAD,
         .is_kernel_worker = is_kernel_worker(flags, open + 1),
         .has_only_forked = flags & PF_FORKNOEXEC,
-        .user_ticks = numbers[STAT_USER_TIME],
-        .system_ticks = numbers[STAT_SYSTEM_TIME],
+        .user_ticks = decimal(fields[STAT_USER_TIME]),
+        .system_ticks = decimal(fields[STAT_SYSTEM_TIME]),
     };
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
     return true;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 
 enum { DECIMAL = 10, HEXADECIMAL = 16, LINE_SIZE = 512 };
 enum { SCHEDSTAT_CPU_TIME, SCHEDSTAT_WAITING_TIME, SCHEDSTAT_TIMESLICES, SCHEDSTAT_COUNT };
@@ -63,6 +64,24 @@ bool procfs_read_activity(int process, pid_t tid, uint64_t *activity)
     return true;
 }
 
+static uint64_t reread_schedstat(int file, size_t index)
+{
+    char line[LINE_SIZE];
+    uint64_t numbers[SCHEDSTAT_COUNT] = {0};
+    /* Not pread(), so that a trace tells this from a read of the target's memory. */
+    const ssize_t size = preadv(file, &(struct iovec){line, sizeof line - 1}, 1, 0);
+    line[MAX(size, 0)] = '\0';
+    procfs_parse_numbers(line, DECIMAL, numbers, COUNT_OF(numbers));
+    return numbers[index];
+}
+
+bool procfs_read_kept_activity(int process, pid_t tid, struct kept_file *place, uint64_t *activity)
+{
+    const int file = kept_file_open(place, process, tid, "schedstat");
+    *activity = file < 0 ? 0 : reread_schedstat(file, SCHEDSTAT_TIMESLICES);
+    return *activity || procfs_read_activity(process, tid, activity);
+}
+
 nanoseconds procfs_read_time_awake(int process, pid_t tid)
 {
     char line[LINE_SIZE];
@@ -96,10 +115,7 @@ int procfs_open_cpu_clock(pid_t tid)
 
 nanoseconds procfs_read_cpu_clock(int clock)
 {
-    char line[LINE_SIZE];
-    const ssize_t size = pread(clock, line, sizeof line - 1, 0);
-    line[MAX(size, 0)] = '\0';
-    return strtoll(line, NULL, DECIMAL);
+    return (nanoseconds)reread_schedstat(clock, SCHEDSTAT_CPU_TIME);
 }
 
 struct procfs_transfers procfs_read_transfers(int process, pid_t tid)

@@ -2,6 +2,7 @@
 #ifndef PROC_PROCFS_THREAD_H
 #define PROC_PROCFS_THREAD_H
 
+#include "proc/kept_files.h"
 #include "proc/procfs.h"
 
 #include <pyperlstack/plugin.h>
@@ -23,6 +24,8 @@ enum procfs_sight procfs_read_call(int process, pid_t tid, struct procfs_call *c
 
 /* A number that changes whenever the thread gets to run, if the kernel shows its calls. */
 bool procfs_read_activity(int process, pid_t tid, uint64_t *activity);
+/* The same, through a file that is left open in that place, unless the place is NULL. */
+bool procfs_read_kept_activity(int process, pid_t tid, struct kept_file *place, uint64_t *activity);
 
 /* For how long it has run, or been ready to. It costs one small read that cannot block. 0 if the
  * kernel does not tell. */

@@ -293,6 +293,7 @@ static void close_files(struct target *target)
 {
     close_fd(&target->process);
     close_fd(&live_of(target)->memory);
+    kept_files_close(&live_of(target)->activity_files);
 }
 
 static void close_live(struct target *target)

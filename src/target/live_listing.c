@@ -3,6 +3,7 @@
  * few helpers read ahead while the earlier threads are being unwound.
  */
 #include "base/parallel.h"
+#include "target/cpu.h"
 #include "target/live_private.h"
 #include "target/registers.h"
 
@@ -14,6 +15,7 @@ struct entry {
     struct procfs_stat stat;
     int failure;               /* an errno */
     const struct habit *habit; /* or NULL */
+    uint64_t robust_list;      /* or 0 */
 };
 
 struct thread_listing {
@@ -55,6 +57,8 @@ static void read_entry(void *context, size_t number)
         live_observe_since(live, &entry->subject, earlier_sleep(live, entry));
     else
         thread->gone = procfs_state_is_dead(entry->stat.state) && thread->tid != live->target.pid;
+    if (thread->registers.known && !thread->thread_pointer)
+        entry->robust_list = registers_find_robust_list(thread->tid);
 }
 
 bool live_begin_listing(struct live *live, enum insistence insistence)
@@ -63,6 +67,7 @@ bool live_begin_listing(struct live *live, enum insistence insistence)
     tid_array tids = procfs_list_threads(arena, live->target.process);
     if (errno)
         return false;
+    const size_t known = live->listed_tids.count;
     size_t count = 0;
     ARRAY_EACH (tid, &tids) {
         if (table_add(&live->listed_tids, arena, 0, (uint64_t)*tid))
@@ -73,12 +78,16 @@ bool live_begin_listing(struct live *live, enum insistence insistence)
     if (!count)
         return false;
 
+    /* Only the survey's own listing is sure to be outside the hold. */
+    if (!known)
+        kept_files_reserve(&live->activity_files, count);
     struct thread_listing *listing = live->listing = ARENA_NEW(arena, struct thread_listing);
     *listing = (struct thread_listing){.live = live, .insistence = insistence};
     ARRAY_RESERVE(arena, &listing->entries, count);
     for (size_t i = 0; i < count; i++) {
         struct entry *entry = ARRAY_ADD(arena, &listing->entries);
         entry->subject.thread.tid = tids.items[i];
+        entry->subject.activity_file = kept_files_place(&live->activity_files, known + i);
         entry->habit = table_get(&live->habits, 0, (uint64_t)tids.items[i]);
     }
     listing->jobs = parallel_start(count, live->runners, read_entry, listing);
@@ -134,6 +143,8 @@ bool live_add_thread(struct target *target)
         if (procfs_has_ended(entry->failure))
             continue;
         complete_inner_tid(target, thread);
+        if (entry->robust_list)
+            thread->thread_pointer = cpu_thread_pointer_near(target, entry->robust_list);
         if (entry->failure)
             thread->no_registers = arena_format(&target->arena, "its state cannot be read: %s",
                                                 strerror(entry->failure));

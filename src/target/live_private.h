@@ -60,7 +60,8 @@ struct live_thread {
     /* When it was last observed, and when that was verified. */
     enum procfs_sight sight;
     uint64_t later_activity;
-    int later_failure; /* an errno */
+    int later_failure;               /* an errno */
+    struct kept_file *activity_file; /* or NULL */
 
     struct procfs_transfers transfers; /* just before its sample */
 
@@ -88,6 +89,7 @@ struct live {
     /* Of the current attempt. */
     enum insistence insistence;
     struct table listed_tids;
+    struct kept_files activity_files;
     struct thread_listing *listing; /* NULL unless one is under way */
     bool only_counted_threads;      /* the hold did not list them again */
 

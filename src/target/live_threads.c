@@ -33,7 +33,8 @@ void live_observe_since(const struct live *live, struct live_thread *subject,
                         const struct sleep *earlier)
 {
     struct target_thread *thread = &subject->thread;
-    if (!procfs_read_activity(live->target.process, thread->tid, &thread->activity)) {
+    if (!procfs_read_kept_activity(live->target.process, thread->tid, subject->activity_file,
+                                   &thread->activity)) {
         thread->gone = procfs_has_ended(errno);
         thread->registers.known = 0;
         subject->sight = PROCFS_HIDDEN;

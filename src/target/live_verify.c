@@ -30,8 +30,10 @@ static void read_later_activity(void *context, size_t number)
     struct live_thread *subject = live_thread_of(thread);
     if (is_inspected(inspection, thread))
         subject->later_failure =
-            procfs_read_activity(target->process, thread->tid, &subject->later_activity) ? 0
-                                                                                         : errno;
+            procfs_read_kept_activity(target->process, thread->tid, subject->activity_file,
+                                      &subject->later_activity)
+                ? 0
+                : errno;
 }
 
 void live_find_movers(struct live *live, bool restless)

@@ -43,8 +43,7 @@ bool registers_from_ptrace(struct target_thread *thread)
     return true;
 }
 
-/* glibc registers a list inside each thread's descriptor with the kernel. */
-static uint64_t find_robust_list(pid_t tid)
+uint64_t registers_find_robust_list(pid_t tid)
 {
     uint64_t list = 0;
     size_t size;
@@ -53,7 +52,7 @@ static uint64_t find_robust_list(pid_t tid)
 
 uint64_t registers_find_thread_pointer(struct target *target, pid_t tid)
 {
-    const uint64_t list = find_robust_list(tid);
+    const uint64_t list = registers_find_robust_list(tid);
     return list ? cpu_thread_pointer_near(target, list) : 0;
 }
 
@@ -64,7 +63,7 @@ pid_t registers_find_inner_tid(struct target *target, pid_t tid)
         pid_t tid, unused;
         uint64_t last_of_list;
     } fields;
-    const uint64_t list = find_robust_list(tid);
+    const uint64_t list = registers_find_robust_list(tid);
     return list && cpu_thread_pointer_near(target, list) &&
                    target_read(target, list - sizeof fields, &fields, sizeof fields)
                ? MAX(fields.tid, 0)

@@ -2,12 +2,13 @@
 
 import os
 import re
+import resource
 import statistics
 
 from aggregate.sampler import Sampler
 from aggregate.scenes import HERE, PYTHON, checked
 from harness.target import wait_until
-from harness.tool import TARGETS, functions_of, thread_of
+from harness.tool import TARGETS, functions_of, snapshot, thread_of
 from harness.tracing import traced
 
 SLEEPERS = 100
@@ -50,7 +51,31 @@ def test_a_thread_that_sleeps_on_is_not_read_again(start):
         assert thread["name"].startswith("Thread-")
     _, _, _, third, last = trace.split('/mem"')
     assert third.count("pread64(") < SLEEPERS < last.count("pread64(")
-    assert third.count("get_robust_list(") == 1 and third.count("openat(") < 3.5 * SLEEPERS
+    assert third.count("get_robust_list(") == 1 and third.count("openat(") < 1.5 * SLEEPERS
+
+
+def test_the_files_that_are_kept_for_a_crowd_are_closed_again(start):
+    _, trace = traced("--samples", 2, deep(start).pid, deep(start).pid,
+                      strace=["-e", "trace=openat"])
+    descriptors = map(int, re.findall(r"\) += (\d+)$", trace, re.MULTILINE))
+    assert SLEEPERS < max(descriptors) < 1.5 * SLEEPERS
+
+
+def test_a_crowd_is_read_however_few_descriptors_are_to_spare(start):
+    pid = deep(start).pid
+
+    def threads(limit, inherited=()):
+        def constrain():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
+            for descriptor in inherited:
+                os.dup2(0, descriptor)
+
+        process = snapshot(pid, preexec_fn=constrain, close_fds=False)
+        return [(thread["name"], thread["frames"]) for thread in process["threads"]]
+
+    whole = threads(1024)
+    assert len(whole) == 1 + SLEEPERS
+    assert threads(32) == threads(330) == threads(400, range(40, 380)) == whole
 
 
 def test_a_timer_does_not_get_a_crowd_stopped(start):

@@ -39,7 +39,8 @@ def test_one_thread(start, command, budget):
 
 def test_each_further_thread(start):
     few, many = calls(deep_python(start, 2).pid), calls(deep_python(start, 102).pid)
-    assert many.total() - few.total() <= 100 * 20
+    assert many.total() - few.total() <= 100 * 18
+    assert many["openat"] - few["openat"] <= 100 * 3 + 5
     assert "ptrace" not in many
 
 
