@@ -14,6 +14,7 @@ static const struct queue_class {
     {JVM_CONCURRENT "ArrayBlockingQueue", "count", NULL, "items"},
     {JVM_CONCURRENT "PriorityBlockingQueue", "size", NULL, "queue"},
     {JVM_CONCURRENT "ScheduledThreadPoolExecutor$DelayedWorkQueue", "size", NULL, "queue"},
+    {"org.eclipse.jetty.util.BlockingArrayQueue", "_size", NULL, "_elements"},
 };
 
 static const struct queue_class *class_of_queue(const struct jvm *jvm, uint64_t queue)

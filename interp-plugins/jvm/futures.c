@@ -157,7 +157,7 @@ static const struct debtor *debtor_of(const struct jvm_scene *scene, uint64_t bl
         return *pps_cell(scene->host, &by_blocker, blocker);
     for (const struct jvm_pool *pool = scene->pools; pool; pool = pool->next) {
         if (pool->resource)
-            jvm_each_queued(jvm, jvm_ref(jvm, pool->object, "workQueue"), mark_task,
+            jvm_each_queued(jvm, jvm_queue_of(jvm, pool), mark_task,
                             kept((struct debtor){jvm, .pool = pool}));
     }
     JVM_EACH_PLATFORM (actor, scene) {

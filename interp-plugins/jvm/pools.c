@@ -7,6 +7,9 @@
     JVM_CONCURRENT "ThreadPoolExecutor" member                                                     \
                    "|org.apache.tomcat.util.threads.ThreadPoolExecutor" member
 #define SCHEDULER JVM_CONCURRENT "ScheduledThreadPoolExecutor"
+#define JETTY "org.eclipse.jetty."
+#define JETTY_POOL JETTY "util.thread.QueuedThreadPool"
+#define JETTY_RESERVE JETTY "util.thread.ReservedThreadExecutor$ReservedThread"
 
 static const char by_object;
 
@@ -16,7 +19,8 @@ static bool runs_worker(const struct jvm_stack *stack)
 {
     enum { MOST_WRAPPERS = 12 };
     for (size_t i = stack->count; i-- && i + MOST_WRAPPERS >= stack->count;) {
-        if (jvm_is_among(stack->frames[i].method->function, EXECUTOR("$Worker.run")))
+        if (jvm_is_among(stack->frames[i].method->function,
+                         EXECUTOR("$Worker.run") "|" JETTY_POOL "$Runner.run"))
             return true;
     }
     return false;
@@ -31,8 +35,19 @@ static uint64_t pool_served_by(const struct jvm_scene *scene, struct jvm_actor *
     if (!runs_worker(jvm_actor_stack(scene, actor)))
         return 0;
     const uint64_t task = jvm_ref(jvm, jvm_thread_fields(jvm, thread), "task|target");
-    const uint64_t worker = jvm_unwrap(jvm, task, EXECUTOR("$Worker"));
-    return jvm_ref(jvm, worker, "thread") == thread ? jvm_ref(jvm, worker, "this$0") : 0;
+    const uint64_t worker = jvm_unwrap(jvm, task, EXECUTOR("$Worker") "|" JETTY_POOL "$Runner");
+    /* All of Jetty's threads share one. */
+    const bool is_own =
+        jvm_ref(jvm, worker, "thread") == thread || jvm_is_a(jvm, worker, JETTY_POOL "$Runner");
+    return is_own ? jvm_ref(jvm, worker, "this$0") : 0;
+}
+
+/* Jetty's acceptors and selectors keep a thread of the pool for good. */
+static bool is_lent(const struct jvm_scene *scene, struct jvm_actor *actor)
+{
+    return jvm_waits_in(scene, actor,
+                        JETTY "server.AbstractConnector$Acceptor.run|" JETTY
+                              "io.ManagedSelector$SelectorProducer.produce");
 }
 
 static bool has_main_returned(const struct jvm_scene *scene)
@@ -52,7 +67,9 @@ bool jvm_looks_for_work(const struct jvm_scene *scene, struct jvm_actor *actor)
 {
     return (actor->pool &&
             jvm_ref(scene->jvm, actor->thread->object, "parkBlocker") == actor->pool->object) ||
-           jvm_waits_in(scene, actor, EXECUTOR(".getTask"));
+           jvm_waits_in(scene, actor,
+                        EXECUTOR(".getTask") "|" JETTY_POOL "$Runner.idleJobPoll|" JETTY_RESERVE
+                                             ".reservedWait|" JETTY_RESERVE ".waitForTask");
 }
 
 static bool ends_with(const char *text, size_t length, const char *ending)
@@ -61,13 +78,16 @@ static bool ends_with(const char *text, size_t length, const char *ending)
            !memcmp(text + length - strlen(ending), ending, strlen(ending));
 }
 
-/* A pool has no name, but its threads have, with a number. */
+/* Only Jetty's has a name, but the threads of any have, with a number. */
 static const char *pool_name(const struct jvm *jvm, const struct jvm_pool *pool, uint64_t thread)
 {
     static const char *const endings[] = {"-worker", "-thread"};
     if (pool->has_carriers)
         return "the pool of carrier threads";
     const char *type = jvm_short_class_name(jvm, jvm_class_of(jvm, pool->object));
+    const char *own = jvm_string(jvm, jvm_ref(jvm, pool->object, "_name"));
+    if (own)
+        return pps_format(jvm->host, "the %s \"%s\"", type, own);
     const char *name = jvm_string(jvm, jvm_ref(jvm, thread, "name"));
     size_t length = name ? strlen(name) : 0;
     while (length && strchr("0123456789", name[length - 1]))
@@ -93,9 +113,14 @@ static void enrol(struct jvm_scene *scene, struct jvm_actor *actor)
         pool.name = pool_name(jvm, &pool, actor->thread->object);
         *known = scene->pools = pps_copy(scene->host, &pool, sizeof pool);
     }
-    actor->pool = *known;
-    actor->pool->workers++;
-    actor->pool->has_idle_worker |= jvm_looks_for_work(scene, actor);
+    struct jvm_pool *pool = *known;
+    if (is_lent(scene, actor)) {
+        pool->lent++;
+        return;
+    }
+    actor->pool = pool;
+    pool->workers++;
+    pool->has_idle_worker |= jvm_looks_for_work(scene, actor);
 }
 
 void jvm_enrol_workers(struct jvm_scene *scene)
@@ -166,6 +191,11 @@ static bool count_tasks(void *context, uint64_t queue)
     return true;
 }
 
+uint64_t jvm_queue_of(const struct jvm *jvm, const struct jvm_pool *pool)
+{
+    return jvm_ref(jvm, pool->object, "workQueue|_jobs");
+}
+
 uint32_t jvm_backlog_of(const struct jvm *jvm, const struct jvm_pool *pool)
 {
     if (jvm_is_a(jvm, pool->object, JVM_FORK_JOIN_POOL)) {
@@ -173,9 +203,14 @@ uint32_t jvm_backlog_of(const struct jvm *jvm, const struct jvm_pool *pool)
         jvm_each_item(jvm, jvm_ref(jvm, pool->object, "queues|workQueues"), count_tasks, &tally);
         return tally.tasks;
     }
+    if (jvm_is_a(jvm, pool->object, JETTY_POOL)) {
+        const bool is_full = pool->workers && pool->workers + pool->lent >=
+                                                  jvm_number(jvm, pool->object, "_maxThreads");
+        return is_full ? jvm_queue_length(jvm, jvm_queue_of(jvm, pool)) : 0;
+    }
     const uint64_t workers = jvm_ref(jvm, jvm_ref(jvm, pool->object, "workers"), "map");
     return jvm_number(jvm, workers, "size") == pool->workers
-               ? jvm_queue_length(jvm, jvm_ref(jvm, pool->object, "workQueue"))
+               ? jvm_queue_length(jvm, jvm_queue_of(jvm, pool))
                : 0;
 }
 
@@ -191,7 +226,7 @@ static bool count_if_due(void *context, uint64_t task)
 static uint32_t overdue_in(const struct jvm *jvm, const struct jvm_pool *pool)
 {
     struct tally tally = {.jvm = jvm, .now = jvm->host->monotonic_now(jvm->host)};
-    jvm_each_queued(jvm, jvm_ref(jvm, pool->object, "workQueue"), count_if_due, &tally);
+    jvm_each_queued(jvm, jvm_queue_of(jvm, pool), count_if_due, &tally);
     return tally.tasks;
 }
 
@@ -199,7 +234,7 @@ static uint32_t overdue_in(const struct jvm *jvm, const struct jvm_pool *pool)
 static void allow_for_growth(const struct jvm *jvm, const struct jvm_pool *pool)
 {
     struct pps_wait *wait = pool->resource->wait;
-    const uint64_t queue = jvm_ref(jvm, pool->object, "workQueue");
+    const uint64_t queue = jvm_queue_of(jvm, pool);
     if (jvm_number(jvm, pool->object, "maximumPoolSize") <= pool->workers)
         return;
     if (jvm_number(jvm, queue, "capacity") == INT32_MAX)
