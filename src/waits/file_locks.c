@@ -1,6 +1,7 @@
 /* Who holds the flock, POSIX or open file description lock that a thread wants. */
 #include "proc/family.h"
 #include "proc/procfs_thread.h"
+#include "proc/rest.h"
 #include "waits/holders.h"
 
 #include <fcntl.h>
@@ -104,14 +105,26 @@ static void find_in_descriptors(struct decoder *decoder, const char *link, const
     }
 }
 
+/* The list is dear. But a thread that has run since it was read may be in it as a holder. */
+static bool is_lock_list_recent(const struct decoder *decoder)
+{
+    const nanoseconds time = decoder->reader->file_locks_time;
+    struct cpu_clocks clocks = {.arena = decoder->scratch};
+    nanoseconds rest;
+    return time >= decoder->reader->began ||
+           (time && thread_rest(&clocks, decoder->target->process, decoder->thread->tid, &rest) &&
+            rest > clock_now() - time);
+}
+
 /* For another user's process, another name of the file, or an old kernel. Of a flock the list tells
  * only who took it, so it comes second. */
 static void find_in_lock_list(struct decoder *decoder, const struct file_lock *wanted)
 {
     struct wait_reader *reader = decoder->reader;
-    if (!reader->has_file_locks)
+    if (!is_lock_list_recent(decoder)) {
+        reader->file_locks_time = clock_now();
         reader->file_locks = file_locks_of_machine(&reader->arena_for_run);
-    reader->has_file_locks = true;
+    }
     ARRAY_EACH (held, &reader->file_locks) {
         if (held->pid > 0 && conflicts(wanted, held)) {
             decoder_add_party(decoder, held->pid, 0);

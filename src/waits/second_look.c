@@ -9,10 +9,10 @@ enum { MOST_LOOKS = 4 };
 #define STILL_TIME (10 * MILLISECOND)
 
 struct suspect {
-    pid_t pid;
+    const struct snapshot *snapshot;
     const struct thread *thread;
     uint64_t activity;
-    bool is_still; /* it is in the same call, and has not run since the look before */
+    bool is_still; /* in the same call, with no new waker, and it has not run since the last look */
 };
 typedef ARRAY(struct suspect) suspect_array;
 
@@ -22,12 +22,12 @@ static bool was_seen_still(const struct thread *thread)
     return thread->seen_blocked && !thread->is_lively;
 }
 
-static void add_if_due(struct arena *arena, suspect_array *suspects, pid_t pid,
-                       const struct thread *thread)
+static void add_if_due(struct arena *arena, suspect_array *suspects,
+                       const struct snapshot *snapshot, const struct thread *thread)
 {
     if (thread->wait && same_text(thread->wait->second_look, SECOND_LOOK_DUE))
         *ARRAY_ADD(arena, suspects) = (struct suspect){
-            pid, thread, .activity = was_seen_still(thread) ? thread->activity : 0};
+            snapshot, thread, .activity = was_seen_still(thread) ? thread->activity : 0};
 }
 
 static nanoseconds time_of_next_look(const suspect_array *suspects)
@@ -46,20 +46,29 @@ static bool look_at_all(const suspect_array *suspects, nanoseconds time)
     const struct timespec due = to_timespec(time);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
     AUTO_CLOSE int process = -1;
+    bool has_new_thread = false;
     bool all_still = true;
     ARRAY_EACH (suspect, suspects) {
-        if (suspect == suspects->items || suspect->pid != suspect[-1].pid) {
+        if (suspect == suspects->items || suspect->snapshot != suspect[-1].snapshot) {
             close_fd(&process);
-            process = procfs_open(suspect->pid);
+            process = procfs_open(suspect->snapshot->pid);
+            has_new_thread = procfs_count_threads(process) > suspect->snapshot->thread_count;
         }
         const struct thread *thread = suspect->thread;
         const uint64_t before = suspect->activity;
         suspect->is_still = call_goes_on(process, thread->tid, thread->wait->fingerprint) &&
                             procfs_read_activity(process, thread->tid, &suspect->activity) &&
-                            suspect->activity == before;
+                            suspect->activity == before &&
+                            !(has_new_thread && thread->wait->others);
         all_still &= suspect->is_still;
     }
     return all_still;
+}
+
+/* It may be back in the same call, but for a lock that has another holder by now. */
+static bool has_run_since_snapshot(const struct suspect *suspect)
+{
+    return suspect->thread->seen_blocked && suspect->activity != suspect->thread->activity;
 }
 
 void waits_look_again(struct snapshot *const *snapshots, size_t count)
@@ -68,14 +77,15 @@ void waits_look_again(struct snapshot *const *snapshots, size_t count)
     suspect_array suspects = {0};
     for (size_t i = 0; i < count; i++) {
         ARRAY_EACH (thread, &snapshots[i]->threads)
-            add_if_due(&arena, &suspects, snapshots[i]->pid, thread);
+            add_if_due(&arena, &suspects, snapshots[i], thread);
         ARRAY_EACH (thread, &snapshots[i]->unselected)
-            add_if_due(&arena, &suspects, snapshots[i]->pid, thread);
+            add_if_due(&arena, &suspects, snapshots[i], thread);
     }
     nanoseconds due = time_of_next_look(&suspects);
     for (int look = 1; !look_at_all(&suspects, due) && look < MOST_LOOKS; look++)
         due = clock_now() + STILL_TIME;
     ARRAY_EACH (suspect, &suspects)
-        suspect->thread->wait->second_look =
-            suspect->is_still ? SECOND_LOOK_SAME : SECOND_LOOK_MOVED;
+        suspect->thread->wait->second_look = suspect->is_still && !has_run_since_snapshot(suspect)
+                                                 ? SECOND_LOOK_SAME
+                                                 : SECOND_LOOK_MOVED;
 }
