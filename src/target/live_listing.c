@@ -8,7 +8,7 @@
 #include "target/registers.h"
 
 /* Neighbouring threads have their records in the same pages. */
-enum { THREADS_IN_BATCH = 32 };
+enum { THREADS_IN_BATCH = 64 };
 
 struct entry {
     struct live_thread subject;
