@@ -123,7 +123,7 @@ uint64_t jvm_root(const struct jvm *jvm, uint64_t slot)
 
 uint64_t jvm_root_in(const struct jvm *jvm, uint64_t base, const char *names)
 {
-    const bool is_handle = strcmp(jvm_field(jvm, names)->type, "OopHandle") == 0;
+    const bool is_handle = jvm_field(jvm, names)->is_handle;
     return jvm_root(jvm, is_handle ? jvm_get(jvm, base, names) : jvm_member(jvm, base, names));
 }
 

@@ -5,14 +5,17 @@
 #include <stdio.h>
 
 enum { LONGEST_NAME = 256, MOST_ENTRIES = 1 << 14, LARGEST_ENTRY = 128 };
+enum { USUAL_NAME = 64, CHAINS = 64 };
 
-/* Their addresses name the host's hash tables. The first four go by the hash of a name. */
+/* Their addresses name the host's hash tables. The first four have a few chains of entries, since
+ * a cell for each of the thousands of names would double the memory. */
 static const char fields, types, constants, flags, lookups;
 
 /* A row of any table. */
 struct entry {
     struct jvm_field field; /* place is also a type's size and a constant's value */
-    bool is_integer;
+    uint64_t hash;          /* of its name */
+    const struct entry *next;
 };
 
 /* FNV-1a. Its 64 bits stand for the name. */
@@ -40,18 +43,26 @@ static struct entry *add_entry(const struct jvm *jvm, const char *table, uint64_
                                uint64_t place)
 {
     struct entry *entry = jvm->host->allocate(jvm->host, PPS_FOR_TARGET, sizeof *entry);
-    entry->field =
-        (struct jvm_field){.exists = true, .width = PPS_WORD, .place = place, .type = ""};
-    return *cell(jvm, table, hash) = entry;
+    void **chain = cell(jvm, table, hash % CHAINS);
+    *entry = (struct entry){{.exists = true, .width = PPS_WORD, .place = place}, hash, *chain};
+    return *chain = entry;
+}
+
+static const struct entry *entry_with(const struct jvm *jvm, const char *table, uint64_t hash)
+{
+    const struct entry *entry = *cell(jvm, table, hash % CHAINS);
+    while (entry && entry->hash != hash)
+        entry = entry->next;
+    return entry;
 }
 
 static const struct entry *find(const struct jvm *jvm, const char *table, const char *names)
 {
-    static const struct entry missing = {.field.type = ""};
+    static const struct entry missing;
     void **known = cell(jvm, &lookups, (uintptr_t)names);
     for (const char *name = names; !*known; name++) {
         const size_t length = strcspn(name, "|");
-        *known = *cell(jvm, table, hash_more(EMPTY_HASH, name, length));
+        *known = (void *)entry_with(jvm, table, hash_more(EMPTY_HASH, name, length));
         name += length;
         if (!*known && !*name)
             *known = (void *)&missing;
@@ -69,6 +80,7 @@ struct rows {
     size_t count;
     bool failed;
     uint8_t row[LARGEST_ENTRY];
+    char text[USUAL_NAME];
 };
 
 static uint64_t exported_word(struct rows *rows, const char *middle, const char *ending)
@@ -110,11 +122,19 @@ static uint64_t value_in(const struct rows *rows, struct column column)
     return value;
 }
 
+/* Most fit into the buffer, and then take none of the host's memory. */
+static const char *read_name(struct pps_host *host, uint64_t address, char buffer[USUAL_NAME])
+{
+    return pps_read(host, address, buffer, USUAL_NAME) && memchr(buffer, 0, USUAL_NAME)
+               ? buffer
+               : host->read_string(host, address, LONGEST_NAME);
+}
+
+/* It lasts until the next call. */
 static const char *text_in(struct rows *rows, struct column column)
 {
     const uint64_t address = value_in(rows, column);
-    struct pps_host *host = rows->jvm->host;
-    const char *text = address ? host->read_string(host, address, LONGEST_NAME) : "";
+    const char *text = address ? read_name(rows->jvm->host, address, rows->text) : "";
     rows->failed |= !text;
     return text ? text : "";
 }
@@ -138,8 +158,7 @@ static bool read_types(const struct jvm *jvm)
     while (next_row(&rows, name)) {
         struct entry *type = add_entry(jvm, &types, hash_string(EMPTY_HASH, text_in(&rows, name)),
                                        value_in(&rows, size));
-        type->is_integer = value_in(&rows, is_integer);
-        type->field.is_signed = !value_in(&rows, is_unsigned);
+        type->field.is_signed = value_in(&rows, is_integer) && !value_in(&rows, is_unsigned);
     }
     return !rows.failed;
 }
@@ -156,7 +175,6 @@ static void add_plain_types(const struct jvm *jvm)
     for (size_t i = 0; i < PPS_COUNT(plain); i++) {
         struct entry *type =
             add_entry(jvm, &types, hash_string(EMPTY_HASH, plain[i].name), plain[i].size);
-        type->is_integer = true;
         type->field.is_signed = plain[i].is_signed;
     }
 }
@@ -166,12 +184,11 @@ static void set_type(const struct jvm *jvm, struct jvm_field *field, const char 
     static const char *const qualifiers[] = {"const ", "volatile "};
     for (size_t i = 0; i < PPS_COUNT(qualifiers); i++)
         name += pps_starts_with(name, qualifiers[i]) ? strlen(qualifiers[i]) : 0;
-    const size_t size = strlen(name) + 1;
-    field->type = memcpy(jvm->host->allocate(jvm->host, PPS_FOR_TARGET, size), name, size);
-    const struct entry *type = *cell(jvm, &types, hash_string(EMPTY_HASH, name));
+    field->is_handle = strcmp(name, "OopHandle") == 0;
+    const struct entry *type = entry_with(jvm, &types, hash_string(EMPTY_HASH, name));
     if (type && type->field.place > 0 && type->field.place < PPS_WORD) {
         field->width = (uint8_t)type->field.place;
-        field->is_signed = type->is_integer && type->field.is_signed;
+        field->is_signed = type->field.is_signed;
     }
 }
 
@@ -212,7 +229,8 @@ static void read_flags(const struct jvm *jvm)
     for (uint64_t i = 0; first && i < count && i < MOST_ENTRIES; i++) {
         const uint64_t flag = first + i * size;
         const uint64_t text = jvm_get(jvm, flag, "JVMFlag::_name|Flag::_name");
-        const char *name = text ? jvm->host->read_string(jvm->host, text, LONGEST_NAME) : NULL;
+        char buffer[USUAL_NAME];
+        const char *name = text ? read_name(jvm->host, text, buffer) : NULL;
         if (name)
             add_entry(jvm, &flags, hash_string(EMPTY_HASH, name),
                       jvm_get(jvm, flag, "JVMFlag::_addr|Flag::_addr"));

@@ -20,9 +20,9 @@ struct jvm {
 struct jvm_field {
     bool exists;
     bool is_signed;
-    uint8_t width;    /* in bytes; that of a word for all but whole numbers */
-    uint64_t place;   /* the offset, or the address of a static one */
-    const char *type; /* as C++ spells it; "" if the tables do not say */
+    bool is_handle; /* it points to where an object's address is */
+    uint8_t width;  /* in bytes; that of a word for all but whole numbers */
+    uint64_t place; /* the offset, or the address of a static one */
 };
 
 /* False if they are unreadable. */
