@@ -96,8 +96,11 @@ static const struct frame *shared(struct snapshot_builder *builder,
     if (script->locals.count)
         return convert(builder, script, extra_flags);
     const struct pps_frame *given = &script->public;
+    /* A recursion may take turns between tiers, or between a frame and one inlined into it. */
+    const uint64_t variant =
+        hash_mix(hash_mix(hash_mix(0, extra_flags), given->flags), (uintptr_t)given->tier);
     void **cell = table_cell(&builder->script_frames, builder->scratch,
-                             hash_mix(hash_mix(extra_flags, given->line), given->column),
+                             hash_mix(hash_mix(variant, given->line), given->column),
                              (uintptr_t)given->function);
     struct memo *memo = *cell;
     if (!memo)
