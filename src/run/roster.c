@@ -92,7 +92,8 @@ static double urgency_of(const struct watched *watched, enum need need, nanoseco
         return 0;
     if (!examined_at)
         return (double)(now - watched->found_at) / ROUTINE_IF_RUNNING;
-    const bool has_run = watched->motion.latest_run > examined_at;
+    /* A snapshot does not name a hang that has only just set in. */
+    const bool has_run = watched->motion.latest_run > examined_at - LASTING;
     const nanoseconds period = has_run ? ROUTINE_IF_RUNNING : ROUTINE_IF_ASLEEP;
     return (double)(now - examined_at) / (double)period;
 }

@@ -158,6 +158,7 @@ def test_a_hang_that_comes_back_is_reported_again(start):
     worker = asleep(start, *WORKER)
     order(worker, "loop")
     order(worker, "block")
+    wait_until(lambda: "loop" in causes(snapshot(worker.pid, status=None)), "it has set in")
     tool = watch(start, "--json", worker.pid)
     assert causes(tool.report()) == ["loop"]
 
