@@ -16,6 +16,7 @@
 enum {
     MOST_ATTEMPTS = 4,
     THREADS_IN_CROWD = 64,
+    THREADS_FOR_A_MOVER = 16,
     /* Placing script frames can take the whole stack, however few frames are wanted. */
     SHORTEST_WALK = 10000,
     HOLD_SHARE_OF_TIMEOUT = 5,
@@ -261,8 +262,7 @@ static bool may_preview(const struct capture *capture, const struct thread_evide
            !capture->target->cache->log;
 }
 
-/* A crowd takes so long to read that a timer's thread would spoil every first attempt, and the
- * second stops them all. */
+/* A crowd takes so long to read that a timer's thread would spoil every first attempt. */
 static bool will_wake_in_crowd(struct capture *capture, struct process_clocks *clocks,
                                const struct target_thread *thread)
 {
@@ -276,8 +276,8 @@ static bool will_wake_in_crowd(struct capture *capture, struct process_clocks *c
            left > 0 && left < (nanoseconds)count * TIME_TO_READ_A_THREAD;
 }
 
-/* Done before the hold, to keep it out of the pause. Only a first attempt takes short cuts. */
-static void read_sleepers(struct capture *capture, bool is_first_attempt)
+/* Done before the hold, to keep it out of the pause. */
+static void read_sleepers(struct capture *capture, bool takes_short_cuts)
 {
     struct target *target = capture->target;
     if (!may_keep_stacks(capture))
@@ -286,7 +286,7 @@ static void read_sleepers(struct capture *capture, bool is_first_attempt)
     for (size_t i = 0; i < target->threads.count || target->backend->add_thread(target); i++) {
         list_new_threads(capture);
         struct thread_evidence *thread = capture->evidence.threads.items[i];
-        if (is_first_attempt && thread->public.selected && !is_read_in_hold(thread->source))
+        if (takes_short_cuts && thread->public.selected && !is_read_in_hold(thread->source))
             thread->kept = kept_stacks_find(&capture->kept, thread->source);
         thread->public.selected &= !thread->kept;
         if (thread->public.selected && will_wake_in_crowd(capture, &clocks, thread->source))
@@ -294,7 +294,7 @@ static void read_sleepers(struct capture *capture, bool is_first_attempt)
         unwind_if_asleep(capture, thread);
         if (thread->is_settled)
             settle(capture, thread);
-        if (is_first_attempt && may_preview(capture, thread))
+        if (takes_short_cuts && may_preview(capture, thread))
             plugin_host_preview(&capture->plugins, thread);
     }
     /* Those pages may be older than the last threads' stacks. */
@@ -374,7 +374,8 @@ static void forget_evidence(struct evidence *evidence)
     *evidence = (struct evidence){.arena = evidence->arena};
 }
 
-static bool attempt(struct capture *capture, int number, struct error *error)
+static bool attempt(struct capture *capture, int number, enum insistence insistence,
+                    struct error *error)
 {
     struct target *target = capture->target;
     struct evidence *evidence = &capture->evidence;
@@ -382,7 +383,7 @@ static bool attempt(struct capture *capture, int number, struct error *error)
     if (log)
         log->is_sealed = false;
     forget_evidence(evidence);
-    if (!target->backend->survey(target, number ? STOP_SLEEPERS : LEAVE_SLEEPERS, error))
+    if (!target->backend->survey(target, insistence, error))
         return false;
     capture->plugins.wants &= ~(uint32_t)PPS_WANT_STACKS_ONLY;
     capture->plugins.wants |= capture->waits ? 0 : PPS_WANT_STACKS_ONLY;
@@ -390,7 +391,7 @@ static bool attempt(struct capture *capture, int number, struct error *error)
     evidence->may_retry = target_runs_on(target) && number + 1 < MOST_ATTEMPTS;
     if (capture->waits)
         waits_begin(capture->waits, &capture->modules);
-    read_sleepers(capture, number == 0);
+    read_sleepers(capture, insistence != STOP_SLEEPERS);
     if (capture->options->kernel)
         kernel_stacks_read(target);
     prepare_to_stop(capture);
@@ -425,6 +426,18 @@ static bool is_worth_retrying(const struct capture *capture, int number)
         spoilt |= source->moved || (number == 0 && thread->native.truncated && source->may_stop);
     }
     return capture->evidence.may_retry && (spoilt || !any_alive);
+}
+
+/* To stop a crowd takes long. If only a few of it have woken, it may do to stop those. */
+static enum insistence insistence_after(const struct target *target, enum insistence last)
+{
+    size_t movers = 0;
+    ARRAY_EACH (thread, &target->threads)
+        movers += (*thread)->moved;
+    const size_t count = target->threads.count;
+    const bool are_few =
+        movers && count >= THREADS_IN_CROWD && movers * THREADS_FOR_A_MOVER <= count;
+    return are_few && last == LEAVE_SLEEPERS ? STOP_MOVERS : STOP_SLEEPERS;
 }
 
 /* The search of other processes is told to give up well before the time limit would end it. */
@@ -462,13 +475,15 @@ struct snapshot *capture_take(struct capture *capture, const struct thread_selec
     capture->probe_is_stale =
         capture->saw_new_modules || plugin_host_has_unreadable(&capture->plugins);
     capture->saw_new_modules = false;
+    enum insistence insistence = LEAVE_SLEEPERS;
     for (int number = 0;; number++) {
-        if (!attempt(capture, number, error))
+        if (!attempt(capture, number, insistence, error))
             return NULL;
         if (!capture->waits || capture->earlier_snapshots)
             count_stops(capture, &scratch);
         if (!is_worth_retrying(capture, number))
             break;
+        insistence = insistence_after(capture->target, insistence);
         const struct timespec rest = to_timespec(TIME_BETWEEN_ATTEMPTS);
         nanosleep(&rest, NULL);
     }

@@ -129,7 +129,8 @@ static void plan_for_blocked(struct live *live, struct live_thread *subject, cha
     /* In uninterruptible sleep a stop would not arrive; in a job stop nothing is under way. */
     thread->may_stop = state == 'T' || (state != 'D' && may_stop_blocked(live, subject, has_woken));
     find_thread_pointer(live, thread);
-    thread->will_stop = thread->may_stop && insistence == STOP_SLEEPERS;
+    thread->will_stop = thread->may_stop &&
+                        (insistence == STOP_SLEEPERS || (insistence == STOP_MOVERS && has_woken));
     thread->restless = !thread->may_stop && has_woken;
 }
 

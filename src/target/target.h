@@ -59,7 +59,8 @@ struct target_remark {
 /* How hard a survey tries to get a still picture. */
 enum insistence {
     LEAVE_SLEEPERS, /* stop only threads that run */
-    STOP_SLEEPERS,  /* some moved last time: stop every thread that would not notice */
+    STOP_MOVERS,    /* and the sleepers that moved last time, if they would not notice */
+    STOP_SLEEPERS,  /* and every sleeper that would not notice */
 };
 
 struct target;

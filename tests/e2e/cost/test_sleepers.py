@@ -95,6 +95,32 @@ def test_a_timer_does_not_get_a_crowd_stopped(start):
     wait_until(lambda: all(stops() == 1 for _ in range(3)), "only the timer's thread is stopped")
 
 
+def test_nor_does_a_thread_that_another_process_keeps_waking(start):
+    reading, writing = os.pipe()
+    start(PYTHON, "-c", f"import os, time\nwhile os.write({writing}, b'x'): time.sleep(0.002)",
+          pass_fds=[writing])
+    target = start(PYTHON, "-c", f"""if True:
+        import os, threading
+        for _ in range({SLEEPERS}):
+            threading.Thread(target=threading.Event().wait).start()
+        print("{{}}", flush=True)
+        while True:
+            os.read({reading}, 1 << 16)""", pass_fds=[reading])
+    os.close(reading)
+    os.close(writing)
+    target.report()
+    wait_for_rest(target, SLEEPERS, "event")
+
+    def stops_only_that_one_at_the_second_attempt():
+        result, trace = traced("--json", "--no-follow", target.pid, status=None)
+        threads = result.snapshots[0]["threads"]
+        assert all("Event.wait" in functions_of(thread, "python") for thread in threads[1:])
+        attempts = trace.count(f'task/{threads[-1]["tid"]}/stat"')
+        return (attempts, trace.count("PTRACE_SEIZE")) == (2, 1)
+
+    wait_until(stops_only_that_one_at_the_second_attempt, "the crowd is left alone")
+
+
 def test_reading_many_threads_leaves_a_busy_one_its_cpu(start):
     target = wait_for_rest(start(PYTHON, HERE / "busy.py", 64), 64, "event")
     target.tell()
