@@ -428,15 +428,13 @@ static bool is_worth_retrying(const struct capture *capture, int number)
     return capture->evidence.may_retry && (spoilt || !any_alive);
 }
 
-/* To stop a crowd takes long. If only a few of it have woken, it may do to stop those. */
+/* To stop many threads takes long. If only a few have woken, it may do to stop those. */
 static enum insistence insistence_after(const struct target *target, enum insistence last)
 {
     size_t movers = 0;
     ARRAY_EACH (thread, &target->threads)
         movers += (*thread)->moved;
-    const size_t count = target->threads.count;
-    const bool are_few =
-        movers && count >= THREADS_IN_CROWD && movers * THREADS_FOR_A_MOVER <= count;
+    const bool are_few = movers && movers * THREADS_FOR_A_MOVER <= target->threads.count;
     return are_few && last == LEAVE_SLEEPERS ? STOP_MOVERS : STOP_SLEEPERS;
 }
 
