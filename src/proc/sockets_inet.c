@@ -210,6 +210,16 @@ static struct end end_at(const struct sockaddr_storage *address)
                : (struct end){v6->sin6_addr, v6->sin6_port};
 }
 
+static bool stays_on_machine(sa_family_t family, struct end near, struct end far)
+{
+    const uint32_t *words = far.host.s6_addr32;
+    const uint32_t v4 = family == AF_INET                 ? words[0]
+                        : IN6_IS_ADDR_V4MAPPED(&far.host) ? words[3]
+                                                          : 0;
+    return IN6_ARE_ADDR_EQUAL(&near.host, &far.host) ||
+           ntohl(v4) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
 static bool add_connection(struct listing *listing, pid_t tid, sa_family_t family, struct end local,
                            struct end remote)
 {
@@ -237,8 +247,7 @@ const struct socket_facts *tcp_connection_find(struct arena *arena, pid_t tid,
     struct listing listing = {.arena = arena};
     /* An end that is bound to a device is found only by who knows the device. */
     if (!add_connection(&listing, tid, family, near, far) ||
-        (!add_connection(&listing, tid, family, far, near) &&
-         IN6_ARE_ADDR_EQUAL(&near.host, &far.host)))
+        (!add_connection(&listing, tid, family, far, near) && stays_on_machine(family, near, far)))
         return NULL;
     ARRAY_EACH (listener, listeners)
         *ARRAY_ADD(arena, &listing.list) = *listener;

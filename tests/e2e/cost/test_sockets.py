@@ -67,12 +67,13 @@ def test_nor_does_a_process_with_a_connection(start, served, asked):
             assert WHOLE_LIST not in assert_is_described(start, client, server)
 
 
-@pytest.mark.parametrize("bound", ["client", "server"])
-def test_an_end_that_is_bound_to_a_device_is_found_too(start, bound):
+@pytest.mark.parametrize("bound, host", [
+    ("client", "127.0.0.1"), ("server", "127.0.0.1"), ("server", "127.0.0.2")])
+def test_an_end_that_is_bound_to_a_device_is_found_too(start, bound, host):
     with socket.socket() as listener, socket.socket() as client:
         (client if bound == "client" else listener).setsockopt(
             socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
-        listener.bind(("127.0.0.1", 0))
+        listener.bind((host, 0))
         listener.listen()
         client.connect(listener.getsockname())
         with listener.accept()[0] as server:
