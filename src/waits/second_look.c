@@ -1,5 +1,6 @@
 #include "waits/second_look.h"
 
+#include "base/parallel.h"
 #include "proc/procfs_thread.h"
 #include "waits/calls.h"
 
@@ -41,27 +42,51 @@ static nanoseconds time_of_next_look(const suspect_array *suspects)
     return latest + STILL_TIME;
 }
 
+/* The suspects of one process. */
+struct look {
+    struct suspect *suspects;
+    int process;
+    bool has_new_thread;
+};
+
+/* On any thread. */
+static void look_at_suspect(void *context, size_t number)
+{
+    const struct look *look = context;
+    struct suspect *suspect = &look->suspects[number];
+    const struct thread *thread = suspect->thread;
+    const uint64_t before = suspect->activity;
+    suspect->is_still = call_goes_on(look->process, thread->tid, thread->wait->fingerprint) &&
+                        procfs_read_activity(look->process, thread->tid, &suspect->activity) &&
+                        suspect->activity == before &&
+                        !(look->has_new_thread && thread->wait->others);
+}
+
+static void look_at_process(struct suspect *suspects, size_t count)
+{
+    const struct snapshot *snapshot = suspects->snapshot;
+    size_t runners = 0;
+    ARRAY_EACH (thread, &snapshot->threads)
+        runners += same_text(thread->state, STATE_RUNNING);
+    AUTO_CLOSE int process = procfs_open(snapshot->pid);
+    struct look look = {suspects, process, procfs_count_threads(process) > snapshot->thread_count};
+    parallel_finish(parallel_start(count, runners, look_at_suspect, &look));
+}
+
 static bool look_at_all(const suspect_array *suspects, nanoseconds time)
 {
     const struct timespec due = to_timespec(time);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
-    AUTO_CLOSE int process = -1;
-    bool has_new_thread = false;
-    bool all_still = true;
-    ARRAY_EACH (suspect, suspects) {
-        if (suspect == suspects->items || suspect->snapshot != suspect[-1].snapshot) {
-            close_fd(&process);
-            process = procfs_open(suspect->snapshot->pid);
-            has_new_thread = procfs_count_threads(process) > suspect->snapshot->thread_count;
-        }
-        const struct thread *thread = suspect->thread;
-        const uint64_t before = suspect->activity;
-        suspect->is_still = call_goes_on(process, thread->tid, thread->wait->fingerprint) &&
-                            procfs_read_activity(process, thread->tid, &suspect->activity) &&
-                            suspect->activity == before &&
-                            !(has_new_thread && thread->wait->others);
-        all_still &= suspect->is_still;
+    for (size_t first = 0, end = 1; end <= suspects->count; end++) {
+        if (end < suspects->count &&
+            suspects->items[end].snapshot == suspects->items[first].snapshot)
+            continue;
+        look_at_process(&suspects->items[first], end - first);
+        first = end;
     }
+    bool all_still = true;
+    ARRAY_EACH (suspect, suspects)
+        all_still &= suspect->is_still;
     return all_still;
 }
 
