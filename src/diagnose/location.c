@@ -31,8 +31,6 @@ static enum interest interest_of(const struct frame *frame, const char *program,
         return !frame->place.file ? NONE : frame->flags & FRAME_LIBRARY ? SCRIPT_LIBRARY : SCRIPT;
     if (!frame_is_native(frame))
         return NONE;
-    if (is_of_toolchain(frame))
-        return NONE;
     if (same_text(frame->module, program))
         return PROGRAM;
     return same_text(frame->module, innermost_module) ? NONE : NATIVE_LIBRARY;
@@ -75,8 +73,12 @@ static const struct frame *best_frame(const struct actor *actor, enum interest *
         if (!innermost_module && frame_is_native(frame))
             innermost_module = frame->module;
         const enum interest interest = interest_of(frame, program, innermost_module);
+        /* Names are dear to compare in a deep stack, so only a frame that could win is asked. */
+        if (interest == NONE || best[interest] ||
+            (frame_is_native(frame) && is_of_toolchain(frame)))
+            continue;
         /* Every program's outermost frame is its own, and says nothing. */
-        if (!best[interest] && (interest != PROGRAM || i + 1 < actor->frames->count))
+        if (interest != PROGRAM || i + 1 < actor->frames->count)
             best[interest] = frame;
     }
     if (!best[SCRIPT] && !best[SCRIPT_LIBRARY] && is_in_runtimes_loop(actor))
