@@ -13,7 +13,8 @@ struct suspect {
     const struct snapshot *snapshot;
     const struct thread *thread;
     uint64_t activity;
-    bool is_still; /* in the same call, with no new waker, and it has not run since the last look */
+    bool is_still;   /* it is in the same call, and has not run since the look before */
+    bool is_cleared; /* its snapshot is out of date, whatever later looks show */
 };
 typedef ARRAY(struct suspect) suspect_array;
 
@@ -56,10 +57,13 @@ static void look_at_suspect(void *context, size_t number)
     struct suspect *suspect = &look->suspects[number];
     const struct thread *thread = suspect->thread;
     const uint64_t before = suspect->activity;
-    suspect->is_still = call_goes_on(look->process, thread->tid, thread->wait->fingerprint) &&
-                        procfs_read_activity(look->process, thread->tid, &suspect->activity) &&
-                        suspect->activity == before &&
-                        !(look->has_new_thread && thread->wait->others);
+    const bool goes_on = call_goes_on(look->process, thread->tid, thread->wait->fingerprint) &&
+                         procfs_read_activity(look->process, thread->tid, &suspect->activity);
+    suspect->is_still = goes_on && suspect->activity == before;
+    /* One that has run may be back in its call, but for a lock that has another holder by now. */
+    suspect->is_cleared |=
+        (thread->seen_blocked && (!goes_on || suspect->activity != thread->activity)) ||
+        (look->has_new_thread && thread->wait->others);
 }
 
 static void look_at_process(struct suspect *suspects, size_t count)
@@ -84,16 +88,10 @@ static bool look_at_all(const suspect_array *suspects, nanoseconds time)
         look_at_process(&suspects->items[first], end - first);
         first = end;
     }
-    bool all_still = true;
+    bool all_settled = true;
     ARRAY_EACH (suspect, suspects)
-        all_still &= suspect->is_still;
-    return all_still;
-}
-
-/* It may be back in the same call, but for a lock that has another holder by now. */
-static bool has_run_since_snapshot(const struct suspect *suspect)
-{
-    return suspect->thread->seen_blocked && suspect->activity != suspect->thread->activity;
+        all_settled &= suspect->is_still || suspect->is_cleared;
+    return all_settled;
 }
 
 void waits_look_again(struct snapshot *const *snapshots, size_t count)
@@ -110,7 +108,6 @@ void waits_look_again(struct snapshot *const *snapshots, size_t count)
     for (int look = 1; !look_at_all(&suspects, due) && look < MOST_LOOKS; look++)
         due = clock_now() + STILL_TIME;
     ARRAY_EACH (suspect, &suspects)
-        suspect->thread->wait->second_look = suspect->is_still && !has_run_since_snapshot(suspect)
-                                                 ? SECOND_LOOK_SAME
-                                                 : SECOND_LOOK_MOVED;
+        suspect->thread->wait->second_look =
+            suspect->is_still && !suspect->is_cleared ? SECOND_LOOK_SAME : SECOND_LOOK_MOVED;
 }
