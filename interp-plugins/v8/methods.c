@@ -125,6 +125,23 @@ static const char *other_key(const struct v8 *v8, const struct v8_call *call, co
     return search.is_ambiguous ? NULL : v8_string(v8, search.key);
 }
 
+/* That search can take most of a sample's pause, and seldom finds anything. A note that is out of
+ * date, as after a collection, at worst leaves out an alias. */
+static const char *other_key_unless_futile(const struct v8 *v8, const struct v8_call *call,
+                                           const char *function)
+{
+    const uint64_t search =
+        pps_hash(pps_hash(pps_hash(0, call->shared.address), call->function.address),
+                 call->receiver.address);
+    uint64_t *note = &v8->futile_searches[search % V8_FUTILE_SEARCHES];
+    if (*note == search && (v8->host->wants & PPS_WANT_STACKS_ONLY))
+        return NULL;
+    const char *key = other_key(v8, call, function);
+    if (!key)
+        *note = search;
+    return key;
+}
+
 static bool is_identifier(const char *name)
 {
     for (const char *next = name; *next; next++) {
@@ -147,7 +164,7 @@ static const char *qualify(const struct v8 *v8, const struct v8_call *call, cons
     const char *type = type_name(v8, call->receiver);
     if (!type)
         return NULL;
-    const char *key = call->function.address ? other_key(v8, call, function) : NULL;
+    const char *key = call->function.address ? other_key_unless_futile(v8, call, function) : NULL;
     if (!*function)
         return pps_format(v8->host, "%s.%s", type, key ? key : "<anonymous>");
     const char *name = is_identifier(function) && strcmp(function, type) != 0

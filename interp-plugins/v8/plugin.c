@@ -65,6 +65,8 @@ static enum pps_probe_result probe(struct pps_host *host, struct pps_runtime *ru
 
     struct v8 *v8 = host->allocate(host, PPS_FOR_TARGET, sizeof *v8);
     *v8 = (struct v8){.host = host, .module = module};
+    v8->futile_searches =
+        host->allocate(host, PPS_FOR_TARGET, V8_FUTILE_SEARCHES * sizeof *v8->futile_searches);
     runtime->state = v8;
     const char *problem = prepare(v8);
     runtime->version = v8->version;

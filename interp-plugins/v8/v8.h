@@ -7,6 +7,8 @@
 
 enum { V8_EVENT_LOOP_FUNCTIONS = 2 };
 
+enum { V8_FUTILE_SEARCHES = 251 };
+
 struct v8 {
     struct pps_host *host;
     const struct pps_module *module; /* the program or libnode.so */
@@ -21,6 +23,7 @@ struct v8 {
     uint64_t event_loop[V8_EVENT_LOOP_FUNCTIONS];
     uint64_t check_immediate; /* the callback of a handle that every Environment has */
     bool counts_turns;
+    uint64_t *futile_searches; /* hashes of the calls whose methods had no alias */
     struct {
         uint64_t queue, link; /* offsets in an Environment and in the wrapper of a request */
     } requests;

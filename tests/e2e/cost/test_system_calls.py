@@ -104,6 +104,22 @@ def test_a_sample_holds_its_thread_for_few_calls(start, language):
     assert statistics.median(hold.count("openat(") for hold in holds[30:]) == 0
 
 
+def test_a_large_receiver_is_searched_for_a_method_s_alias_only_once(start):
+    target = asleep(start, "node", "-e", """
+        const fs = require("fs"), table = new (class Table {})();
+        for (let i = 0; i < 1000; i++) table[String(i).padStart(2000, "k")] = i;
+        function serve() { fs.writeSync(1, "{}\\n"); fs.readSync(0, Buffer.alloc(1)); }
+        serve.call(table);
+    """)
+    pages_of_keys = 1000 * 2000 // 4096
+
+    def reads(samples):
+        return calls("--samples", samples, target.pid, status=None)["pread64"]
+
+    few = reads(2)
+    assert few > 2 * pages_of_keys and reads(6) - few < 4 * pages_of_keys
+
+
 def test_our_own_stops_do_not_make_a_computing_thread_seem_to_sleep(start):
     target = busy(start, "pl")
     wait_until(lambda: int(Path(f"/proc/{target.pid}/schedstat").read_text().split()[0])
