@@ -18,7 +18,7 @@ struct wait_reader {
     struct table searched_networks; /* for descriptors in flight */
     struct table crowds;            /* the first thread that waited for each */
     struct table relatives;         /* the stat of each */
-    nanoseconds file_locks_time; /* 0 until they are read */
+    nanoseconds file_locks_time;    /* 0 until they are read */
     file_lock_array file_locks;
 
     /* About the last hold. */
