@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import compiler
+from harness.stepping import stop_at_birth
 from harness.target import wait_until
 from harness.tool import functions_of, run, snapshot, thread_of
 from native.shapes import WORKER_CHAIN, has_chain, hung, program, shape
@@ -72,15 +73,13 @@ def test_threads_come_and_go(start):
     assert target.status()["TracerPid"] == "0" and target.state() == "S"
 
 
-def test_a_thread_that_has_yet_to_run_has_a_whole_stack(start):
-    target = start(awkward(), "churn")
-    lasting = {target.pid, *(target.report()["tid"] for _ in range(2))}
-    for tid in lasting:
-        os.sched_setaffinity(tid, [min(os.sched_getaffinity(0))])
-    result = run("--json", *[target.pid] * 300, status=None)
-    newborn = [thread for process in result.snapshots for thread in process["threads"]
-               if thread["tid"] not in lasting and len(thread["frames"]) == 1]
-    assert sum("truncated" not in thread for thread in newborn) > 0.9 * len(newborn) > 0
+@pytest.mark.parametrize("source", ["live", "gcore"])
+def test_a_thread_that_has_yet_to_run_has_a_whole_stack(start, source):
+    target = start(awkward(), "spawn")
+    target.report()
+    tid = stop_at_birth(target, target.tell)
+    newborn = thread_of(snapshot(target.operand(source)), tid)
+    assert len(newborn["frames"]) == 1 and "truncated" not in newborn
 
 
 def test_a_thread_that_starts_during_the_survey_is_not_taken_for_lost(start):
@@ -102,8 +101,8 @@ def test_exec_from_a_thread(start):
     target.report()
     result = run("--json", "--timeout", 2, *[target.pid] * 60, status=None)
     assert result.status in (0, 1) and result.snapshots
-    newest = target.tids()[-1]
-    wait_until(lambda: target.tids()[-1] not in (newest, target.pid), "it goes on calling exec")
+    known = {target.pid, *target.tids()}
+    wait_until(lambda: set(target.tids()) - known, "it goes on calling exec")
     assert target.process.poll() is None
 
 
@@ -113,11 +112,17 @@ def test_libraries_take_turns_at_one_address(start):
                                 name=f"{name}.so") for name in names]
     target = start(compiler.build("safety/reloading.c", "-ldl"), *libraries)
     target.report()
-    stacks = [process["threads"][0]["frames"]
-              for process in run("--json", *[target.pid] * 100, status=None).snapshots]
-    calls = {(callee["module"], callee["function"], caller.get("function"))
-             for callee, caller, *_ in stacks if callee.get("function") in names}
-    assert calls == {(f"{name}.so", name, f"use_{name}") for name in names}
+    expected = {(f"{name}.so", name, f"use_{name}") for name in names}
+
+    def one_run_meets_both():
+        stacks = [process["threads"][0]["frames"]
+                  for process in run("--json", *[target.pid] * 100, status=None).snapshots]
+        calls = {(frames[0]["module"], frames[0]["function"], frames[1].get("function"))
+                 for frames in stacks if frames and frames[0].get("function") in names}
+        assert calls <= expected
+        return calls == expected
+
+    wait_until(one_run_meets_both, "one run has met both libraries")
 
 
 def test_process_dies_meanwhile(start):

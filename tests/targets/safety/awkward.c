@@ -108,6 +108,10 @@ int main(int argc, char **argv)
     } else if (IS("churn")) {
         start_thread_at(churn, NULL);
         start_thread_at(churn, NULL);
+    } else if (IS("spawn")) {
+        announce();
+        getchar();
+        start_thread_at(bystander, NULL);
     } else if (IS("exec")) {
         if (argc == 2)
             announce();
