@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#include <kit/memory.h>
+
 struct table {
     struct table_entry **buckets;
     size_t bucket_count;
@@ -20,9 +22,7 @@ void *table_get(const struct table *table, uint64_t high, uint64_t low);
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 {
-    static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    hash = (hash ^ value) * golden_ratio;
-    return hash ^ (hash >> (sizeof hash * NBBY / 2));
+    return pps_hash(hash, value);
 }
 
 uint64_t hash_bytes(const char *bytes, size_t size);

@@ -39,11 +39,8 @@ static enum interest interest_of(const struct frame *frame, const char *program,
 /* Its native frames are the same in every program. */
 static bool is_in_runtimes_loop(const struct actor *actor)
 {
-    ARRAY_EACH (loop, &actor->snapshot->loops) {
-        if (actor->thread && loop->tid == actor->party.tid)
-            return !loop->turn;
-    }
-    return false;
+    const struct loop *loop = snapshot_loop(actor->snapshot, actor->party.tid);
+    return actor->thread && loop && !loop->turn;
 }
 
 /* A handler that passes the fatal signal on is not where the thread was waiting. */

@@ -142,11 +142,7 @@ static bool works_for(const struct actor *thread, const struct actor *party)
 {
     if (!party->party.task)
         return !is_helper(thread);
-    ARRAY_EACH (loop, &party->snapshot->loops) {
-        if (loop->tid == thread->party.tid)
-            return true;
-    }
-    return false;
+    return snapshot_loop(party->snapshot, thread->party.tid);
 }
 
 bool find_workers(const struct wait_graph *graph, const struct actor *pool, actor_list *workers)

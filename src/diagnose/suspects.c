@@ -34,13 +34,18 @@ static bool mark_blocked_waits(const struct wait_graph *graph)
 
 static bool mark_together(const actor_list *threads, uint32_t number)
 {
+    ARRAY_EACH (each, threads)
+        (*each)->thread->stands_with = number;
+    return threads->count;
+}
+
+static bool mark_together_if_all_rest(const actor_list *threads, uint32_t number)
+{
     ARRAY_EACH (each, threads) {
         if ((*each)->thread->is_lively)
             return false;
     }
-    ARRAY_EACH (each, threads)
-        (*each)->thread->stands_with = number;
-    return threads->count;
+    return mark_together(threads, number);
 }
 
 static bool mark_if_task_seems_lost(const struct wait_graph *graph, const struct actor *actor)
@@ -50,7 +55,7 @@ static bool mark_if_task_seems_lost(const struct wait_graph *graph, const struct
         return false;
     const uint32_t number = (uint32_t)node_of(graph, pool) + 1;
     if (pool->idle_workers.items[0]->thread->stands_with != number &&
-        !mark_together(&pool->idle_workers, number))
+        !mark_together_if_all_rest(&pool->idle_workers, number))
         return false;
     actor->thread->stands_with = number;
     return true;
@@ -64,9 +69,7 @@ static bool mark_if_pool_could_grow(const struct wait_graph *graph, const struct
     if (!is_pool(pool) || !pool->wait || !pool->wait->caveat || !graph->judgement.is_stuck[node] ||
         !find_workers(graph, pool, &workers))
         return false;
-    ARRAY_EACH (worker, &workers)
-        (*worker)->thread->stands_with = (uint32_t)node + 1;
-    return workers.count;
+    return mark_together(&workers, (uint32_t)node + 1);
 }
 
 /* An owner that only seems gone may be a thread that is just starting or ending. */

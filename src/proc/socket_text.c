@@ -4,8 +4,6 @@
 #include <netinet/tcp.h>
 #include <sys/un.h>
 
-enum { MAPPED_IPV4_WORD = 3 };
-
 const char *socket_state_name(unsigned state)
 {
     static const char *const names[] = {

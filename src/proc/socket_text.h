@@ -6,6 +6,9 @@
 
 #include <sys/socket.h>
 
+/* Where an IPv6 address holds the IPv4 one that it maps. */
+enum { MAPPED_IPV4_WORD = 3 };
+
 /* Every family uses TCP's states. */
 const char *socket_state_name(unsigned state);
 

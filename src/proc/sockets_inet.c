@@ -214,7 +214,7 @@ static bool stays_on_machine(sa_family_t family, struct end near, struct end far
 {
     const uint32_t *words = far.host.s6_addr32;
     const uint32_t v4 = family == AF_INET                 ? words[0]
-                        : IN6_IS_ADDR_V4MAPPED(&far.host) ? words[3]
+                        : IN6_IS_ADDR_V4MAPPED(&far.host) ? words[MAPPED_IPV4_WORD]
                                                           : 0;
     return IN6_ARE_ADDR_EQUAL(&near.host, &far.host) ||
            ntohl(v4) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;

@@ -95,6 +95,15 @@ struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid)
     return NULL;
 }
 
+const struct loop *snapshot_loop(const struct snapshot *snapshot, pid_t tid)
+{
+    ARRAY_EACH (loop, &snapshot->loops) {
+        if (loop->tid == tid)
+            return loop;
+    }
+    return NULL;
+}
+
 const struct peer *snapshot_peer(const struct snapshot *snapshot, pid_t pid)
 {
     ARRAY_EACH (peer, &snapshot->peers) {
@@ -104,51 +113,10 @@ const struct peer *snapshot_peer(const struct snapshot *snapshot, pid_t pid)
     return NULL;
 }
 
-struct counted_stack stacks_total(const counted_stack_array *stacks)
-{
-    struct counted_stack total = {0};
-    ARRAY_EACH (stack, stacks) {
-        total.count += stack->count;
-        total.on_cpu += stack->on_cpu;
-    }
-    return total;
-}
-
 double sampling_achieved_rate(const struct sampling *sampling)
 {
     const double seconds = (double)sampling->duration_us * MICROSECOND / SECOND;
     return seconds > 0 ? (double)(sampling->samples - 1) / seconds : 0;
-}
-
-uint32_t frame_shown_column(const struct frame *frame)
-{
-    return (frame->flags & FRAME_BY_LINE) && !frame->source_line ? 0 : frame->place.column;
-}
-
-bool frames_match(const struct frame *a, const struct frame *b)
-{
-    return a == b ||
-           (a->pc == b->pc && a->offset == b->offset && a->flags == b->flags &&
-            a->place.line == b->place.line && frame_shown_column(a) == frame_shown_column(b) &&
-            same_text(a->function, b->function) && same_text(a->qualified, b->qualified) &&
-            same_text(a->place.file, b->place.file) && same_text(a->kind, b->kind) &&
-            same_text(a->module, b->module) && same_text(a->interpreter, b->interpreter));
-}
-
-frame_array calls_outline(struct arena *arena, const struct traced_calls *calls)
-{
-    frame_array outline = {0};
-    ARRAY_EACH (each, &calls->frames) {
-        const struct frame *frame = *each;
-        if (!frame_is_script(frame) || !frame->place.file || (frame->flags & FRAME_INTERNAL))
-            continue;
-        const bool is_own = !(frame->flags & FRAME_LIBRARY);
-        if (is_own && outline.count != 1)
-            return (frame_array){0};
-        if (is_own || !outline.count)
-            *ARRAY_ADD(arena, &outline) = frame;
-    }
-    return outline.count > 1 ? outline : (frame_array){0};
 }
 
 void snapshot_remark(remark_array *remarks, struct arena *arena, const char *code,
@@ -161,10 +129,4 @@ void snapshot_remark(remark_array *remarks, struct arena *arena, const char *cod
     va_end(arguments);
     const struct remark remark = {utf8_repair(arena, code), utf8_repair(arena, message)};
     *ARRAY_ADD(arena, remarks) = remark;
-}
-
-struct location frame_location(const struct frame *frame)
-{
-    const struct source_place *place = frame->original.file ? &frame->original : &frame->place;
-    return (struct location){frame->function, {.file = place->file, .line = place->line}};
 }

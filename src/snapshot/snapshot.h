@@ -8,6 +8,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "snapshot/frames.h"
+#include "snapshot/traced.h"
 
 #include <sys/types.h>
 
@@ -16,9 +18,6 @@ enum { SNAPSHOT_SCHEMA = 1 };
 /* What has not moved for so long is lasting, and what has moved so lately is at work. */
 enum { LASTING_MS = 1000, LIVELY_MS = 30 };
 
-#define KIND_GC "gc"
-#define KIND_KERNEL "kernel"
-#define KIND_NATIVE "native"
 #define STATE_RUNNING "running"
 #define STATE_SLEEPING "sleeping"
 #define STATE_STOPPED "stopped"
@@ -28,67 +27,6 @@ enum { LASTING_MS = 1000, LIVELY_MS = 30 };
 #define THREAD_FLAG_GC "gc"
 #define THREAD_FLAG_HELPER "helper"
 #define THREAD_FLAG_EXITING "exiting"
-
-struct source_place {
-    const char *file;
-    uint32_t line;
-    uint32_t column;
-};
-
-struct local {
-    const char *name;
-    const char *value;
-    bool is_argument;
-};
-typedef ARRAY(struct local) local_array;
-
-enum frame_flag {
-    FRAME_INTERNAL = 1 << 0,
-    FRAME_INLINED = 1 << 1,
-    FRAME_APPROXIMATE = 1 << 2,
-    FRAME_UNDECODED = 1 << 3,
-    FRAME_UNPLACED = 1 << 4,
-    FRAME_SIGNAL = 1 << 5,
-    FRAME_BY_FRAME_POINTER = 1 << 6,
-    FRAME_GUESSED = 1 << 7,
-    FRAME_HAS_PC = 1 << 8,
-    FRAME_HAS_OFFSET = 1 << 9,
-    FRAME_LIBRARY = 1 << 10,
-    FRAME_BY_LINE = 1 << 11,
-    FRAME_HANDLER = 1 << 12,
-    UNSAVED_FRAME_FLAGS = FRAME_HANDLER,
-};
-
-struct frame {
-    const char *kind;
-    const char *function;
-    struct source_place place;
-    uint32_t flags;
-    const char *module;
-    uint64_t pc;
-    uint64_t offset; /* from the function's start or, without a function, in the module's file */
-    const char *tier;
-    const char *detail;
-    const char *interpreter;
-    const char *source_line;
-    struct source_place original;
-    const char *original_source_line;
-    const char *qualified; /* the function with its receiver, as the runtime prints it */
-    local_array locals;
-};
-
-/* Innermost first. Equal frames may be one object. */
-typedef ARRAY(const struct frame *) frame_array;
-
-/* A stack, and how often it was seen. */
-struct counted_stack {
-    frame_array frames;
-    const char *truncated;
-    uint64_t count;
-    uint64_t on_cpu; /* of those */
-    bool idle;       /* it is where its thread, a helper, waits for work */
-};
-typedef ARRAY(struct counted_stack) counted_stack_array;
 
 /* A thread, a task or a resource of a process or, with no id of those, whichever of its threads. */
 struct party {
@@ -255,12 +193,6 @@ struct resource {
     struct wait *wait; /* what it takes for it to be had; NULL if it can be had now */
 };
 
-/* Where in the user's own code to look. */
-struct location {
-    const char *function;
-    struct source_place place;
-};
-
 /* A party of any process, with a wait that the next link's party could end. */
 struct deadlock_link {
     struct party party;
@@ -397,80 +329,6 @@ struct sampling {
     counted_stack_array task_stacks;
 };
 
-/* The system calls of one name that had one result and one stack. */
-struct traced_calls {
-    const char *syscall;
-    const char *error;
-    const char *socket_error; /* that they fetched: why a connect had failed, as a rule */
-    bool unfinished;          /* the trace or their thread ended first */
-    bool helper;              /* made by an idle thread of the runtime's own */
-    uint64_t count;
-    uint64_t time_us;
-    uint64_t cpu_us;
-    uint64_t bytes;
-    string_array objects;          /* the commonest paths or addresses */
-    ARRAY(uint64_t) object_counts; /* for each of those, at least */
-    struct location at;
-    frame_array frames;
-    const char *truncated;
-};
-typedef ARRAY(struct traced_calls) traced_calls_array;
-
-/* The values from a power of two up to the next. The one from 0 holds only that. */
-struct bucket {
-    uint64_t from;
-    uint64_t count;
-};
-typedef ARRAY(struct bucket) histogram;
-
-/* The system calls of one name. */
-struct call_summary {
-    const char *syscall;
-    uint64_t count;
-    uint64_t errors;
-    uint64_t time_us;
-    uint64_t cpu_us;
-    uint64_t bytes;
-    histogram latencies_us;
-    histogram sizes;
-};
-
-struct counted_name {
-    const char *name;
-    uint64_t count; /* at least */
-};
-
-/* The commonest names of one kind of event. */
-struct name_counts {
-    uint64_t total;
-    ARRAY(struct counted_name) names;
-};
-
-enum trace_event {
-    EVENT_OPENED,
-    EVENT_ACCEPTED,
-    EVENT_CONNECTED,
-    EVENT_NOT_CONNECTED,
-    EVENT_EXECUTED,
-    EVENT_ENDED,
-    EVENT_SIGNALLED,
-    EVENT_KINDS
-};
-
-struct trace {
-    uint64_t processes; /* whose calls these are; 0 unless it was traced */
-    uint64_t duration_us;
-    const char *filter; /* the options that chose the calls */
-    uint64_t stops;
-    uint64_t stopped_us;    /* all its threads together */
-    uint32_t lost_permille; /* of the time of the thread that was stopped longest */
-    uint64_t dropped;       /* lines of --each */
-    uint64_t forks;
-    struct name_counts events[EVENT_KINDS];
-    ARRAY(struct call_summary) summaries;
-    traced_calls_array calls; /* the most telling first */
-};
-
 struct snapshot {
     pid_t pid;
     const char *host;
@@ -543,22 +401,6 @@ static inline bool signal_is_null_pointer(const struct fatal_signal *signal)
            same_text(signal->name, "SIGSEGV");
 }
 
-static inline bool frame_is_native(const struct frame *frame)
-{
-    return strcmp(frame->kind, KIND_NATIVE) == 0;
-}
-
-static inline bool frame_is_script(const struct frame *frame)
-{
-    return !frame_is_native(frame) && strcmp(frame->kind, KIND_KERNEL) != 0;
-}
-
-/* Whether a native frame without a function can go by its address instead. */
-static inline bool frame_has_address(const struct frame *frame)
-{
-    return (frame->flags & (FRAME_HAS_PC | FRAME_HAS_OFFSET)) && !(frame->flags & FRAME_INLINED);
-}
-
 static inline bool thread_is_asleep(const struct thread *thread)
 {
     return thread->wait && !same_text(thread->state, STATE_RUNNING);
@@ -586,25 +428,14 @@ snapshot_list snapshots_with_followed(struct arena *arena, struct snapshot *cons
 /* NULL when it has no such thread, selected or not. */
 struct thread *snapshot_thread(const struct snapshot *snapshot, pid_t tid);
 
+/* NULL when that thread runs no event loop. */
+const struct loop *snapshot_loop(const struct snapshot *snapshot, pid_t tid);
+
 /* NULL when it names no such process. */
 const struct peer *snapshot_peer(const struct snapshot *snapshot, pid_t pid);
 
-/* The sums of the counts; the result has no frames. */
-struct counted_stack stacks_total(const counted_stack_array *stacks);
-
 /* 0 until there are two samples. */
 double sampling_achieved_rate(const struct sampling *sampling);
-
-/* Whether two frames are the same call from the same place, whatever their variables hold. */
-bool frames_match(const struct frame *a, const struct frame *b);
-/* By its source map, if it has one. */
-struct location frame_location(const struct frame *frame);
-/* The column, where it is worth showing and tells one place from another; otherwise 0. */
-uint32_t frame_shown_column(const struct frame *frame);
-
-/* If the user's own code has only one frame in their stack, which may do no more than start a
- * framework: the library's innermost frame, and that one. Otherwise none. */
-frame_array calls_outline(struct arena *arena, const struct traced_calls *calls);
 
 void snapshot_remark(remark_array *remarks, struct arena *arena, const char *code,
                      const char *format, ...) PRINTF_LIKE(4);

@@ -5,6 +5,7 @@ void waits_forget(struct wait_reader *reader)
     arena_free(&reader->open_files.arena);
     arena_free(&reader->sockets.arena);
     arena_free(&reader->arena_for_run);
+    arena_free(&reader->file_locks_arena);
     arena_free(&reader->arena);
     *reader = (struct wait_reader){0};
 }

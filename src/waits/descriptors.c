@@ -44,11 +44,8 @@ static bool may_borrow_socket(const struct decoder *decoder)
 {
     if (!same_text(decoder->thread->state, procfs_state_name('S')))
         return false;
-    ARRAY_EACH (loop, &decoder->snapshot->loops) {
-        if (loop->tid == decoder->thread->tid)
-            return true;
-    }
-    return decoder->call && decoder->call->shape != CALL_EPOLL;
+    return snapshot_loop(decoder->snapshot, decoder->thread->tid) ||
+           (decoder->call && decoder->call->shape != CALL_EPOLL);
 }
 
 static void describe_socket(struct decoder *decoder, struct described_fd *file)

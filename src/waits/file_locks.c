@@ -123,7 +123,8 @@ static void find_in_lock_list(struct decoder *decoder, const struct file_lock *w
     struct wait_reader *reader = decoder->reader;
     if (!is_lock_list_recent(decoder)) {
         reader->file_locks_time = clock_now();
-        reader->file_locks = file_locks_of_machine(&reader->arena_for_run);
+        arena_reset(&reader->file_locks_arena);
+        reader->file_locks = file_locks_of_machine(&reader->file_locks_arena);
     }
     ARRAY_EACH (held, &reader->file_locks) {
         if (held->pid > 0 && conflicts(wanted, held)) {

@@ -20,6 +20,7 @@ struct wait_reader {
     struct table relatives;         /* the stat of each */
     nanoseconds file_locks_time;    /* 0 until they are read */
     file_lock_array file_locks;
+    struct arena file_locks_arena;
 
     /* About the last hold. */
     const struct modules *modules;
