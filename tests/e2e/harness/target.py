@@ -113,6 +113,20 @@ class Target:
 
         wait_until(settled, "the target blocks")
 
+    def wait_all_blocked(self, *pids):
+        """Likewise for all threads of the processes, though some start or end meanwhile."""
+
+        def threads():
+            return {tid for pid in pids or [self.pid] for tid in os.listdir(f"/proc/{pid}/task")}
+
+        def settled():
+            tids = threads()
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                self.wait_blocked(*tids)
+                return tids == threads()
+
+        wait_until(settled, "its threads stay the same")
+
     def gcore(self, descendant=None):
         """Dumps it, or a descendant, with gdb and lets it run on."""
         path = self.directory / f"gcore.{self.pid}"
