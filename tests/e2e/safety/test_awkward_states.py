@@ -131,7 +131,8 @@ def test_process_dies_meanwhile(start):
         target.report()
         result = run(*[target.pid] * 10, status=None)
         assert result.status in (0, 1, 2) and "died of" not in result.stderr
-        assert f"{target.pid}: " in (result.stderr if result.status == 2 else result.stdout)
+        # No command follows, if it has lost its memory by then.
+        assert f"{target.pid}:" in (result.stderr if result.status == 2 else result.stdout)
         assert target.process.wait() == 42
 
 

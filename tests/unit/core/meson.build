@@ -1,6 +1,6 @@
 foreach name : [
   'test_core_file', 'test_merge', 'test_parallel', 'test_presentation', 'test_procfs',
-  'test_sampling', 'test_services', 'test_target',
+  'test_roster', 'test_sampling', 'test_services', 'test_target',
 ]
   executable(name, name + '.c', dependencies: [core, cmocka])
 endforeach
