@@ -13,14 +13,118 @@
 
 static const char by_object;
 
+/* ---- The kinds of pool ---- */
+
+struct tally {
+    const struct jvm *jvm;
+    uint64_t now; /* as System.nanoTime() */
+    uint32_t tasks;
+};
+
+static bool count_tasks(void *context, uint64_t queue)
+{
+    struct tally *tally = context;
+    const int32_t length = (int32_t)((uint32_t)jvm_number(tally->jvm, queue, "top") -
+                                     (uint32_t)jvm_number(tally->jvm, queue, "base"));
+    tally->tasks += length > 0 ? (uint32_t)length : 0;
+    return true;
+}
+
+static uint32_t fork_join_backlog(const struct jvm *jvm, const struct jvm_pool *pool)
+{
+    struct tally tally = {.jvm = jvm};
+    jvm_each_item(jvm, jvm_queue_of(jvm, pool), count_tasks, &tally);
+    return tally.tasks;
+}
+
+static uint32_t executor_backlog(const struct jvm *jvm, const struct jvm_pool *pool)
+{
+    const uint64_t workers = jvm_ref(jvm, jvm_ref(jvm, pool->object, "workers"), "map");
+    const bool are_all_found = jvm_number(jvm, workers, "size") == pool->workers;
+    return are_all_found ? jvm_queue_length(jvm, jvm_queue_of(jvm, pool)) : 0;
+}
+
+static uint32_t jetty_backlog(const struct jvm *jvm, const struct jvm_pool *pool)
+{
+    const int64_t most = jvm_number(jvm, pool->object, "_maxThreads");
+    const bool is_full = most > 0 && pool->workers + pool->lent >= most;
+    return is_full ? jvm_queue_length(jvm, jvm_queue_of(jvm, pool)) : 0;
+}
+
+static bool count_if_due(void *context, uint64_t task)
+{
+    struct tally *tally = context;
+    tally->tasks += jvm_is_a(tally->jvm, task, SCHEDULER "$ScheduledFutureTask") &&
+                    !jvm_number(tally->jvm, task, "state") &&
+                    (uint64_t)jvm_number(tally->jvm, task, "time") < tally->now;
+    return true;
+}
+
+static void count_only_overdue(const struct jvm *jvm, const struct jvm_pool *pool)
+{
+    struct tally tally = {.jvm = jvm, .now = jvm->host->monotonic_now(jvm->host)};
+    jvm_each_queued(jvm, jvm_queue_of(jvm, pool), count_if_due, &tally);
+    pool->resource->queued = tally.tasks;
+}
+
+/* It starts threads beyond its core size only for work that the queue has no room for. */
+static void allow_for_growth(const struct jvm *jvm, const struct jvm_pool *pool)
+{
+    struct pps_wait *wait = pool->resource->wait;
+    if (jvm_number(jvm, pool->object, "maximumPoolSize") <= pool->workers)
+        return;
+    if (jvm_number(jvm, jvm_queue_of(jvm, pool), "capacity") == INT32_MAX)
+        jvm->host->add_hint(jvm->host, wait,
+                            "with a queue that has no bound, it never grows beyond its core size");
+    else
+        wait->caveat = "the pool would start another thread if its queue filled up";
+}
+
+/* The first row that fits counts. A subclass leaves its workers to the row of its superclass. */
+static const struct jvm_pool_kind {
+    const char *classes;
+    const char *queue, *name; /* its fields; most have no name */
+    uint32_t (*backlog)(const struct jvm *jvm, const struct jvm_pool *pool);
+    void (*amend_resource)(const struct jvm *jvm, const struct jvm_pool *pool);
+    struct {
+        const char *classes;
+        const char *pool, *thread; /* its fields; one that all threads share has no thread */
+        const char *loop;          /* the function that it runs; NULL if it is itself the Thread */
+        const char *rest;          /* those that it waits for work in, unless parked for the pool */
+    } worker;
+} kinds[] = {
+    /* clang-format off */
+    {JVM_FORK_JOIN_POOL, "queues|workQueues", NULL, fork_join_backlog, NULL,
+     {JVM_CONCURRENT "ForkJoinWorkerThread", "pool", NULL, NULL, NULL}},
+    {SCHEDULER, "workQueue", NULL, executor_backlog, count_only_overdue, {0}},
+    {EXECUTOR(""), "workQueue", NULL, executor_backlog, allow_for_growth,
+     {EXECUTOR("$Worker"), "this$0", "thread", EXECUTOR("$Worker.run"), EXECUTOR(".getTask")}},
+    {JETTY_POOL, "_jobs", "_name", jetty_backlog, NULL,
+     {JETTY_POOL "$Runner", "this$0", NULL, JETTY_POOL "$Runner.run",
+      JETTY_POOL "$Runner.idleJobPoll|" JETTY_RESERVE ".reservedWait|" JETTY_RESERVE ".waitForTask"}},
+    /* clang-format on */
+};
+
+/* These keep a thread of any pool for good. */
+static const char lasting_jobs[] = JETTY "server.AbstractConnector$Acceptor.run|" JETTY
+                                         "io.ManagedSelector$SelectorProducer.produce";
+
+static const struct jvm_pool_kind *kind_of(const struct jvm *jvm, uint64_t pool)
+{
+    for (size_t i = 0; i < PPS_COUNT(kinds); i++) {
+        if (jvm_is_a(jvm, pool, kinds[i].classes))
+            return &kinds[i];
+    }
+    return NULL;
+}
+
 /* ---- Workers ---- */
 
-static bool runs_worker(const struct jvm_stack *stack)
+static bool begins_with(const struct jvm_stack *stack, const char *functions)
 {
     enum { MOST_WRAPPERS = 12 };
     for (size_t i = stack->count; i-- && i + MOST_WRAPPERS >= stack->count;) {
-        if (jvm_is_among(stack->frames[i].method->function,
-                         EXECUTOR("$Worker.run") "|" JETTY_POOL "$Runner.run"))
+        if (jvm_is_among(stack->frames[i].method->function, functions))
             return true;
     }
     return false;
@@ -30,24 +134,16 @@ static uint64_t pool_served_by(const struct jvm_scene *scene, struct jvm_actor *
 {
     const struct jvm *jvm = scene->jvm;
     const uint64_t thread = actor->thread->object;
-    if (jvm_is_a(jvm, thread, JVM_CONCURRENT "ForkJoinWorkerThread"))
-        return jvm_ref(jvm, thread, "pool");
-    if (!runs_worker(jvm_actor_stack(scene, actor)))
-        return 0;
-    const uint64_t task = jvm_ref(jvm, jvm_thread_fields(jvm, thread), "task|target");
-    const uint64_t worker = jvm_unwrap(jvm, task, EXECUTOR("$Worker") "|" JETTY_POOL "$Runner");
-    /* All of Jetty's threads share one. */
-    const bool is_own =
-        jvm_ref(jvm, worker, "thread") == thread || jvm_is_a(jvm, worker, JETTY_POOL "$Runner");
-    return is_own ? jvm_ref(jvm, worker, "this$0") : 0;
-}
-
-/* Jetty's acceptors and selectors keep a thread of the pool for good. */
-static bool is_lent(const struct jvm_scene *scene, struct jvm_actor *actor)
-{
-    return jvm_waits_in(scene, actor,
-                        JETTY "server.AbstractConnector$Acceptor.run|" JETTY
-                              "io.ManagedSelector$SelectorProducer.produce");
+    for (const struct jvm_pool_kind *kind = kinds; kind < kinds + PPS_COUNT(kinds); kind++) {
+        uint64_t worker = thread;
+        if (kind->worker.loop && begins_with(jvm_actor_stack(scene, actor), kind->worker.loop))
+            worker = jvm_unwrap(jvm, jvm_ref(jvm, jvm_thread_fields(jvm, thread), "task|target"),
+                                kind->worker.classes);
+        if (kind->worker.classes && jvm_is_a(jvm, worker, kind->worker.classes) &&
+            (!kind->worker.thread || jvm_ref(jvm, worker, kind->worker.thread) == thread))
+            return jvm_ref(jvm, worker, kind->worker.pool);
+    }
+    return 0;
 }
 
 static bool has_main_returned(const struct jvm_scene *scene)
@@ -65,11 +161,14 @@ static bool has_main_returned(const struct jvm_scene *scene)
 
 bool jvm_looks_for_work(const struct jvm_scene *scene, struct jvm_actor *actor)
 {
-    return (actor->pool &&
-            jvm_ref(scene->jvm, actor->thread->object, "parkBlocker") == actor->pool->object) ||
-           jvm_waits_in(scene, actor,
-                        EXECUTOR(".getTask") "|" JETTY_POOL "$Runner.idleJobPoll|" JETTY_RESERVE
-                                             ".reservedWait|" JETTY_RESERVE ".waitForTask");
+    if (actor->pool &&
+        jvm_ref(scene->jvm, actor->thread->object, "parkBlocker") == actor->pool->object)
+        return true;
+    for (size_t i = 0; i < PPS_COUNT(kinds); i++) {
+        if (kinds[i].worker.rest && jvm_waits_in(scene, actor, kinds[i].worker.rest))
+            return true;
+    }
+    return false;
 }
 
 static bool ends_with(const char *text, size_t length, const char *ending)
@@ -78,14 +177,15 @@ static bool ends_with(const char *text, size_t length, const char *ending)
            !memcmp(text + length - strlen(ending), ending, strlen(ending));
 }
 
-/* Only Jetty's has a name, but the threads of any have, with a number. */
+/* One without a name goes by that of its threads, less their number. */
 static const char *pool_name(const struct jvm *jvm, const struct jvm_pool *pool, uint64_t thread)
 {
     static const char *const endings[] = {"-worker", "-thread"};
     if (pool->has_carriers)
         return "the pool of carrier threads";
     const char *type = jvm_short_class_name(jvm, jvm_class_of(jvm, pool->object));
-    const char *own = jvm_string(jvm, jvm_ref(jvm, pool->object, "_name"));
+    const char *field = pool->kind->name;
+    const char *own = field ? jvm_string(jvm, jvm_ref(jvm, pool->object, field)) : NULL;
     if (own)
         return pps_format(jvm->host, "the %s \"%s\"", type, own);
     const char *name = jvm_string(jvm, jvm_ref(jvm, thread, "name"));
@@ -104,17 +204,18 @@ static void enrol(struct jvm_scene *scene, struct jvm_actor *actor)
 {
     const struct jvm *jvm = scene->jvm;
     const uint64_t object = pool_served_by(scene, actor);
-    if (!object)
+    const struct jvm_pool_kind *kind = kind_of(jvm, object);
+    if (!kind)
         return;
     void **known = pps_cell(scene->host, &by_object, object);
     if (!*known) {
-        struct jvm_pool pool = {.object = object, .next = scene->pools};
+        struct jvm_pool pool = {.object = object, .kind = kind, .next = scene->pools};
         pool.has_carriers = jvm_is_a(jvm, actor->thread->object, "jdk.internal.misc.CarrierThread");
         pool.name = pool_name(jvm, &pool, actor->thread->object);
         *known = scene->pools = pps_copy(scene->host, &pool, sizeof pool);
     }
     struct jvm_pool *pool = *known;
-    if (is_lent(scene, actor)) {
+    if (jvm_waits_in(scene, actor, lasting_jobs)) {
         pool->lent++;
         return;
     }
@@ -176,78 +277,21 @@ void jvm_explain_idle_holder(const struct jvm_scene *scene, struct jvm_actor *ac
 
 /* ---- Pools ---- */
 
-struct tally {
-    const struct jvm *jvm;
-    uint64_t now; /* as System.nanoTime() */
-    uint32_t tasks;
-};
-
-static bool count_tasks(void *context, uint64_t queue)
-{
-    struct tally *tally = context;
-    const int32_t length = (int32_t)((uint32_t)jvm_number(tally->jvm, queue, "top") -
-                                     (uint32_t)jvm_number(tally->jvm, queue, "base"));
-    tally->tasks += length > 0 ? (uint32_t)length : 0;
-    return true;
-}
-
 uint64_t jvm_queue_of(const struct jvm *jvm, const struct jvm_pool *pool)
 {
-    return jvm_ref(jvm, pool->object, "workQueue|_jobs");
+    return jvm_ref(jvm, pool->object, pool->kind->queue);
 }
 
 uint32_t jvm_backlog_of(const struct jvm *jvm, const struct jvm_pool *pool)
 {
-    if (jvm_is_a(jvm, pool->object, JVM_FORK_JOIN_POOL)) {
-        struct tally tally = {.jvm = jvm};
-        jvm_each_item(jvm, jvm_ref(jvm, pool->object, "queues|workQueues"), count_tasks, &tally);
-        return tally.tasks;
-    }
-    if (jvm_is_a(jvm, pool->object, JETTY_POOL)) {
-        const bool is_full = pool->workers && pool->workers + pool->lent >=
-                                                  jvm_number(jvm, pool->object, "_maxThreads");
-        return is_full ? jvm_queue_length(jvm, jvm_queue_of(jvm, pool)) : 0;
-    }
-    const uint64_t workers = jvm_ref(jvm, jvm_ref(jvm, pool->object, "workers"), "map");
-    return jvm_number(jvm, workers, "size") == pool->workers
-               ? jvm_queue_length(jvm, jvm_queue_of(jvm, pool))
-               : 0;
-}
-
-static bool count_if_due(void *context, uint64_t task)
-{
-    struct tally *tally = context;
-    tally->tasks += jvm_is_a(tally->jvm, task, SCHEDULER "$ScheduledFutureTask") &&
-                    !jvm_number(tally->jvm, task, "state") &&
-                    (uint64_t)jvm_number(tally->jvm, task, "time") < tally->now;
-    return true;
-}
-
-static uint32_t overdue_in(const struct jvm *jvm, const struct jvm_pool *pool)
-{
-    struct tally tally = {.jvm = jvm, .now = jvm->host->monotonic_now(jvm->host)};
-    jvm_each_queued(jvm, jvm_queue_of(jvm, pool), count_if_due, &tally);
-    return tally.tasks;
-}
-
-/* It starts threads beyond its core size only for work that the queue has no room for. */
-static void allow_for_growth(const struct jvm *jvm, const struct jvm_pool *pool)
-{
-    struct pps_wait *wait = pool->resource->wait;
-    const uint64_t queue = jvm_queue_of(jvm, pool);
-    if (jvm_number(jvm, pool->object, "maximumPoolSize") <= pool->workers)
-        return;
-    if (jvm_number(jvm, queue, "capacity") == INT32_MAX)
-        jvm->host->add_hint(jvm->host, wait,
-                            "with a queue that has no bound, it never grows beyond its core size");
-    else
-        wait->caveat = "the pool would start another thread if its queue filled up";
+    return pool->kind->backlog(jvm, pool);
 }
 
 static void report_pool(const struct jvm_scene *scene, struct jvm_pool *pool)
 {
     struct pps_host *host = scene->host;
-    const uint32_t backlog = pool->has_idle_worker ? 0 : jvm_backlog_of(scene->jvm, pool);
+    const uint32_t backlog =
+        pool->has_idle_worker || !pool->workers ? 0 : jvm_backlog_of(scene->jvm, pool);
     pool->resource = backlog ? host->add_resource(host, pool->object) : NULL;
     if (!pool->resource)
         return;
@@ -255,10 +299,8 @@ static void report_pool(const struct jvm_scene *scene, struct jvm_pool *pool)
     *wait = (struct pps_wait){.kind = "pool", .object = "a free worker", .relation = "among"};
     *pool->resource =
         (struct pps_resource){"pool", pool->name, pool->workers, backlog, .wait = wait};
-    if (jvm_is_a(scene->jvm, pool->object, SCHEDULER))
-        pool->resource->queued = overdue_in(scene->jvm, pool);
-    else
-        allow_for_growth(scene->jvm, pool);
+    if (pool->kind->amend_resource)
+        pool->kind->amend_resource(scene->jvm, pool);
     enum { FIRST_FREE_IN_MONITORS = 24 };
     if (pool->has_carriers)
         host->add_hint(host, wait, "a virtual thread is pinned to its carrier %s",

@@ -8,6 +8,7 @@
 
 struct jvm_pool {
     uint64_t object;
+    const struct jvm_pool_kind *kind;
     const char *name;
     uint32_t workers;
     uint32_t lent; /* its other threads, which take no work from the queue */
@@ -23,7 +24,7 @@ void jvm_enrol_workers(struct jvm_scene *scene);
 void jvm_report_pools(struct jvm_scene *scene);
 
 bool jvm_looks_for_work(const struct jvm_scene *scene, struct jvm_actor *actor);
-/* 0 for a ForkJoinPool, which has many. */
+/* Of a ForkJoinPool, an array of them. */
 uint64_t jvm_queue_of(const struct jvm *jvm, const struct jvm_pool *pool);
 /* The length of its queues; 0 as well if some of its workers were not found. */
 uint32_t jvm_backlog_of(const struct jvm *jvm, const struct jvm_pool *pool);
