@@ -88,7 +88,7 @@ enum pps_step_result jvm_step(struct pps_host *host, void *state,
     const struct jvm *jvm = jvm_resume(host, state);
     if (frame->module || !jvm_code_at(jvm, frame->pc))
         return PPS_STEP_DECLINED;
-    struct jvm_thread *thread = jvm_thread_with_stack(jvm, frame->sp);
+    struct jvm_thread *thread = jvm_thread_with_frame(jvm, frame);
     const struct jvm_run *inner = thread ? thread->last_run : NULL;
     struct jvm_link anchor = {0};
     if (inner && inner->caller.value[PPS_REG_SP] <= frame->sp)

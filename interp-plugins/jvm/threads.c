@@ -122,26 +122,45 @@ static void renew(const struct jvm *jvm, struct directory *directory)
     qsort(directory->items, threads.count, sizeof *threads.items, compare_stacks);
 }
 
-static struct jvm_thread *look_up(const struct jvm *jvm, const struct directory *directory,
-                                  uint64_t address)
+/* NULL unless that address is on its stack. */
+static struct jvm_thread *thread_at(const struct jvm *jvm, uint64_t record, uint64_t address)
 {
     static const char checked;
-    const struct jvm_thread *entry = directory->count
-                                         ? bsearch(&address, directory->items, directory->count,
-                                                   sizeof *entry, compare_address_with_stack)
-                                         : NULL;
-    if (!entry)
-        return NULL;
-    void **known = pps_cell(jvm->host, &checked, entry->address);
+    void **known = pps_cell(jvm->host, &checked, record);
     if (!*known) {
-        const struct jvm_thread current = read_thread(jvm, entry->address);
+        const struct jvm_thread current = read_thread(jvm, record);
         *known = pps_copy(jvm->host, &current, sizeof current);
     }
     struct jvm_thread *thread = *known;
     return pps_range_holds(thread->stack_range, address) ? thread : NULL;
 }
 
-struct jvm_thread *jvm_thread_with_stack(const struct jvm *jvm, uint64_t address)
+static struct jvm_thread *look_up(const struct jvm *jvm, const struct directory *directory,
+                                  uint64_t address)
+{
+    const struct jvm_thread *entry = directory->count
+                                         ? bsearch(&address, directory->items, directory->count,
+                                                   sizeof *entry, compare_address_with_stack)
+                                         : NULL;
+    return entry ? thread_at(jvm, entry->address, address) : NULL;
+}
+
+/* While one thread is traced, another may replace the list and free it as it is being read. But
+ * Java code keeps its thread in a register. Stubs that the JVM calls may have anything there. */
+static struct jvm_thread *thread_in_register(const struct jvm *jvm,
+                                             const struct pps_native_frame *frame)
+{
+    enum { R15 = 15, PAGE = 4096, LARGEST_STACK = 1 << 30 };
+    struct jvm_thread *thread = pps_register_known(frame->preserved, R15)
+                                    ? thread_at(jvm, frame->preserved->value[R15], frame->sp)
+                                    : NULL;
+    const struct pps_range stack = thread ? thread->stack_range : (struct pps_range){0};
+    return (stack.start | stack.end) % PAGE || stack.end - stack.start > LARGEST_STACK ? NULL
+                                                                                       : thread;
+}
+
+struct jvm_thread *jvm_thread_with_frame(const struct jvm *jvm,
+                                         const struct pps_native_frame *frame)
 {
     enum { COMPARED, RENEWED }; /* at most once a snapshot each */
     struct pps_host *host = jvm->host;
@@ -152,11 +171,13 @@ struct jvm_thread *jvm_thread_with_stack(const struct jvm *jvm, uint64_t address
     if (pps_first_visit(host, directory, COMPARED) &&
         directory->signature != signature_of_list(jvm))
         directory->count = 0;
-    struct jvm_thread *thread = look_up(jvm, directory, address);
+    struct jvm_thread *thread = look_up(jvm, directory, frame->sp);
     if (!thread && pps_first_visit(host, directory, RENEWED)) {
         renew(jvm, directory);
-        thread = look_up(jvm, directory, address);
+        thread = look_up(jvm, directory, frame->sp);
     }
+    if (!thread)
+        thread = thread_in_register(jvm, frame);
     return *pps_cell(host, &last_stepped, 0) = thread;
 }
 

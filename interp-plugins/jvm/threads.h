@@ -31,8 +31,9 @@ struct jvm_threads {
 /* For walk(). With PPS_WANT_ONE_THREAD, the others may be left out. */
 struct jvm_threads jvm_read_threads(const struct jvm *jvm);
 
-/* For step(): by an address on its stack. NULL if there is none. */
-struct jvm_thread *jvm_thread_with_stack(const struct jvm *jvm, uint64_t address);
+/* For step(): by a frame of generated code. NULL if there is none. */
+struct jvm_thread *jvm_thread_with_frame(const struct jvm *jvm,
+                                         const struct pps_native_frame *frame);
 
 /* Where it has last left Java. */
 struct jvm_link jvm_anchor_of(const struct jvm *jvm, const struct jvm_thread *thread);

@@ -1,8 +1,14 @@
 """A running JVM: single stops, samples, signals and tracing. The benchmark takes more stops."""
 
 import ctypes
+import itertools
+import os
+import re
 import signal
+import struct
+import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -67,19 +73,24 @@ def test_the_oracle_notices_a_missing_frame_and_a_wrong_line():
 @on([JDK_21, JDK_25])
 def test_virtual_threads_that_keep_yielding(jdk, tmp_path):
     """Their frames are on the stack, on the heap, partly in each, or on their way."""
+    whole = tuple(f"Yielding.{name}" for name in ("inner", "middle", "outer", "repeat"))
+
+    def has_met_one():
+        stacks = [stack for stack in samples(target, 200) if "truncated" not in stack and
+                  not any("search" in frame.get("detail", "") or "undecoded" in frame
+                          for frame in stack["frames"])]
+        chains = {tuple(name for name in functions_of(stack, "java")
+                        if name.startswith("Yielding.")) for stack in stacks}
+        assert chains <= {whole[first:] for first in range(len(whole) + 1)}
+        assert {functions_of(stack, "java")[-1] for stack in stacks} <= {
+            "java.util.concurrent.ForkJoinWorkerThread.run"}
+        return any(chains)
+
     one_carrier = jdk.with_options("one", "-Djdk.virtualThreadScheduler.parallelism=1")
     with one_carrier.running(tmp_path, "Yielding") as target:
         target.report()
         (target.tid,) = [tid for tid in target.tids() if "ForkJoin" in target.status(tid)["Name"]]
-        stacks = [stack for stack in samples(target, 200) if "truncated" not in stack and
-                  not any("search" in frame.get("detail", "") or "undecoded" in frame
-                          for frame in stack["frames"])]
-    chains = {tuple(name for name in functions_of(stack, "java") if name.startswith("Yielding."))
-              for stack in stacks}
-    whole = tuple(f"Yielding.{name}" for name in ("inner", "middle", "outer", "repeat"))
-    assert any(chains) and chains <= {whole[first:] for first in range(len(whole) + 1)}
-    assert {functions_of(stack, "java")[-1] for stack in stacks} == {
-        "java.util.concurrent.ForkJoinWorkerThread.run"}
+        wait_until(has_met_one, "a sample has the frames of a virtual thread")
 
 
 @on([JDK_8, JDK_25])
@@ -97,10 +108,35 @@ def test_stops_go_unnoticed(jdk, tmp_path):
         assert progress()["faults"] == 0
 
 
+def spoil_list_of_threads(target):
+    """For the tool alone: the JVM's tables are made to give a pointer as the list's length."""
+    names, layout_size = struct.Struct("<QQ"), 32  # the two parts of a row
+    start, library = re.search(r"(?m)^(\w+)-.*? (/.*/libjvm.so)$",
+                               Path(f"/proc/{target.pid}/maps").read_text()).groups()
+    exports = subprocess.run(["nm", "-D", library], check=True, capture_output=True).stdout
+    pointer = int(start, 16) + int(re.search(rb"(\w+) . gHotSpotVMStructs\b", exports)[1], 16)
+    with open(f"/proc/{target.pid}/mem", "r+b", buffering=0) as memory:
+        def read(address, size):
+            return os.pread(memory.fileno(), size, address)
+
+        def layout_of(*wanted):
+            table = int.from_bytes(read(pointer, 8), "little")
+            return next(row + names.size for row in itertools.count(table, names.size + layout_size)
+                        if all(read(address, len(name)) == name for name, address in
+                               zip(wanted, names.unpack(read(row, names.size)))))
+
+        os.pwrite(memory.fileno(), read(layout_of(b"ThreadsList\0", b"_threads\0"), layout_size),
+                  layout_of(b"ThreadsList\0", b"_length\0"))
+    assert "list of threads is damaged" in run(target.pid, status=1).stderr
+
+
 @on([JDK_8, SYSTEM, JDK_25])
 def test_calls_are_counted_by_line(jdk, tmp_path):
     with jdk.with_options("jni", bridge()).running(tmp_path, "Traced") as target:
         tid = target.report()["tid"]
+        if jdk == JDK_25:
+            # As when a thread that ends frees the list, which goes on while another is traced.
+            spoil_list_of_threads(target)
         with attached(target, "--json", tids=[tid]) as tracer:
             target.tell()
             lines = target.report()
