@@ -187,7 +187,7 @@ bool jvm_report_future_wait(struct jvm_scene *scene, struct jvm_actor *actor, ui
         wait->others = PPS_OTHERS_ANYONE;
         return true;
     }
-    struct jvm_actor *runner = jvm_actor_of(scene, is_task ? jvm_ref(jvm, blocker, "runner") : 0);
+    const uint64_t runner = is_task ? jvm_ref(jvm, blocker, "runner") : 0;
     const struct debtor *debtor = runner ? NULL : debtor_of(scene, blocker);
     if (debtor && !is_task)
         wait->caveat = "any thread could call complete() on the future";
@@ -197,7 +197,7 @@ bool jvm_report_future_wait(struct jvm_scene *scene, struct jvm_actor *actor, ui
         wait->relation = "run by";
         wait->others = PPS_OTHERS_UNSAID;
         wait->inferred = !runner;
-        jvm_add_party(scene, actor, runner ? runner : debtor->runner);
+        jvm_add_party(scene, actor, runner ? jvm_actor_of(scene, runner) : debtor->runner);
     } else if (is_task) {
         wait->contents = "not begun";
     }

@@ -59,7 +59,8 @@ static uint64_t used_by_g1(const struct jvm *jvm, uint64_t heap)
 static uint64_t used_by_zgc(const struct jvm *jvm, uint64_t heap)
 {
     (void)heap;
-    return jvm_zgc_used(jvm_zgc_read(jvm));
+    const struct jvm_zgc *zgc = jvm_zgc_read(jvm);
+    return zgc ? jvm_zgc_used(zgc) : 0;
 }
 
 static uint64_t used_by_shenandoah(const struct jvm *jvm, uint64_t heap)

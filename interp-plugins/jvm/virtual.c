@@ -59,11 +59,18 @@ static uint64_t word_of_chunk(const struct jvm *jvm, uint64_t chunk, int64_t ind
     return chunk + jvm_instance_size(jvm, chunk) + (uint64_t)index * PPS_WORD;
 }
 
+static bool is_whole(const struct jvm_stack *stack)
+{
+    return stack->count &&
+           jvm_is_among(stack->frames[stack->count - 1].method->function, VM "Continuation.enter");
+}
+
+/* A link that cannot be read looks like the end, so the outermost frame has to tell. */
 void jvm_add_frozen_frames(const struct jvm *jvm, uint64_t object, struct jvm_stack *stack)
 {
     stack->is_damaged |= !jvm_ref(jvm, object, ".cont");
     struct jvm_chain chunks = {.next = newest_chunk(jvm, object), .link = "parent"};
-    while (!stack->is_damaged && jvm_chain_next(jvm, &chunks)) {
+    while (!stack->is_damaged && !is_whole(stack) && jvm_chain_next(jvm, &chunks)) {
         const int64_t sp = jvm_number(jvm, chunks.node, "sp");
         const int64_t bottom = jvm_number(jvm, chunks.node, "bottom");
         stack->is_damaged = sp < 0 || bottom <= 0 || bottom > jvm_number(jvm, chunks.node, "size");
@@ -73,6 +80,7 @@ void jvm_add_frozen_frames(const struct jvm *jvm, uint64_t object, struct jvm_st
                                                     word_of_chunk(jvm, chunks.node, bottom),
                                                     (uint64_t)jvm_number(jvm, chunks.node, "pc")});
     }
+    stack->is_damaged |= stack->count && !is_whole(stack);
 }
 
 struct pps_range jvm_frozen_lock_stack(const struct jvm *jvm, uint64_t object)

@@ -8,6 +8,7 @@ from jvm.jdks import JDK_21, JDK_25, backtrace, on
 
 # Those that are pinned must not take all the carriers.
 CARRIERS = "-Djdk.virtualThreadScheduler.parallelism=8"
+OPENED = [f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.lang", "jdk.internal.vm")]
 SETTINGS = [
     JDK_21,
     JDK_21.with_options("zgc", "-XX:+UseZGC", "-XX:+ZGenerational"),
@@ -30,8 +31,13 @@ def by_name(owners):
     return {own_name(owner): owner for owner in owners}
 
 
+def everybody_in(process):
+    """A collection may hide all tasks."""
+    return by_name(process["threads"] + process.get("tasks", []))
+
+
 def holders_in(process):
-    everybody = by_name(process["threads"] + process["tasks"])
+    everybody = everybody_in(process)
     return {name: own_name(party) for name in HOLDERS.keys() & everybody.keys()
             for party in everybody[name].get("wait", {}).get("on", [])}
 
@@ -42,7 +48,8 @@ def deadlocked(process):
 
 
 def assert_lists_all(process, account):
-    everybody = by_name(process["threads"] + process["tasks"])
+    assert "jvm-virtual-stack" not in [warning["code"] for warning in process.get("warnings", [])]
+    everybody = everybody_in(process)
     for name, frames in account.items():
         found = backtrace(everybody[name])
         # A carrier's own frames follow.
@@ -51,9 +58,15 @@ def assert_lists_all(process, account):
     assert "tid" in everybody["pinned"]
 
 
+def assert_misses_outer_frames(process, account):
+    inner = backtrace(everybody_in(process)["chained"])
+    assert inner == account["chained"][:len(inner)] != account["chained"]
+    assert "jvm-virtual-stack" in [warning["code"] for warning in process.get("warnings", [])]
+
+
 def kinds_in(process):
-    everybody = by_name(process["threads"] + process["tasks"])
-    return {name: everybody[name].get("wait", {}).get("kind") for name in KINDS}
+    everybody = everybody_in(process)
+    return {name: everybody.get(name, {}).get("wait", {}).get("kind") for name in KINDS}
 
 
 def has_folded_carriers(process):
@@ -72,7 +85,7 @@ def once(condition, pid, *options):
 
 @on(SETTINGS)
 def test_stacks_and_waits(jdk, tmp_path):
-    with jdk.with_options("", "-Xmx64m", CARRIERS).running(tmp_path, "Virtual") as target:
+    with jdk.with_options("", "-Xmx64m", CARRIERS, *OPENED).running(tmp_path, "Virtual") as target:
         account = target.report()
         assert len(account) == 33
 
@@ -89,3 +102,8 @@ def test_stacks_and_waits(jdk, tmp_path):
         assert_lists_all(snapshot(tmp_path / "saved", "--tasks", status=None), account)
         if jdk == JDK_21:
             assert_lists_all(snapshot(target.kernel_core(), "--tasks", status=None), account)
+        else:
+            target.tell()
+            target.report()
+            assert_misses_outer_frames(
+                once(lambda process: kinds_in(process) == KINDS, target.pid, "--tasks"), account)

@@ -1,3 +1,4 @@
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
@@ -149,6 +150,19 @@ public class Virtual {
         waiter("unnotified", "wait", () -> holding(quiet, quiet::wait));
     }
 
+    static Field field(String owner, String name) throws Exception {
+        Field field = Class.forName(owner).getDeclaredField(name);
+        field.setAccessible(true);
+        return field;
+    }
+
+    /* Its outer frames are then out of reach, as if their chunk could not be read. */
+    static void sever(Thread thread) throws Exception {
+        Object continuation = field("java.lang.VirtualThread", "cont").get(thread);
+        Object chunk = field("jdk.internal.vm.Continuation", "tail").get(continuation);
+        field("jdk.internal.vm.StackChunk", "parent").set(chunk, null);
+    }
+
     public static void main(String[] arguments) throws Exception {
         stacks();
         scope();
@@ -164,6 +178,9 @@ public class Virtual {
         }
         System.gc();
         System.out.println(account);
+        System.in.read();
+        sever(THREADS.get(0));
+        System.out.println("{}");
         System.in.read();
     }
 }
