@@ -19,6 +19,8 @@ from jvm.random_stops import stop
 
 pytestmark = pytest.mark.long
 
+RESTING = r"Unsafe\.park|readBytes|EPoll.*ait$|Object\.wait|Nest\.enter"
+
 
 def nest(jdk, *options):
     return jdk.with_options("nest", *PREDICTABLE, bridge(), *options)
@@ -28,18 +30,19 @@ def by_name(process):
     return {thread["name"]: thread for thread in process["threads"] if frames_of(thread, "java")}
 
 
-def settled(target, pid=None, others=("selector",)):
-    """Its account, once each thread that gave one has gone on to park, and main to read."""
-    account = target.report()
-
+def await_rest(pid, names):
     def rests():
-        threads = by_name(snapshot(pid or target.pid, "--no-follow", status=None))
+        threads = by_name(snapshot(pid, "--no-follow", status=None))
         return all(name in threads and threads[name]["state"] == "sleeping" and
-                   re.search(r"Unsafe\.park|readBytes|EPoll.*ait$",
-                             functions_of(threads[name], "java")[0])
-                   for name in {*account, "main", *others})
+                   re.search(RESTING, functions_of(threads[name], "java")[0]) for name in names)
 
     wait_until(rests, "the threads rest")
+
+
+def settled(target, pid=None, others=("selector", "stub", "Finalizer")):
+    """Its account, once each thread that gave one has gone on to park, and main to read."""
+    account = target.report()
+    await_rest(pid or target.pid, {*account, "main", *others})
     return account
 
 
@@ -169,6 +172,8 @@ def test_class_data_archive_stands_in_for_what_a_core_lacks(public):
         account = settled(target)
         Path(f"/proc/{target.pid}/coredump_filter").write_text("0x33")
         assert_equal_to_account(snapshot(target.gcore()), account)
+        # gdb's stop has woken it.
+        await_rest(target.pid, ["selector"])
         core = target.kernel_core()
         assert_equal_to_account(snapshot(core), account)
 
@@ -214,7 +219,7 @@ def test_through_a_foreign_function(jdk, start, tmp_path):
                     SOURCES / "Account.java"], check=True, capture_output=True)
     target = start(jdk.tool("java"), *MODEST, *preview, "--enable-native-access=ALL-UNNAMED",
                    "-cp", tmp_path, "Upcall")
-    account = settled(target, others=())
+    account = settled(target, others=["printer"])
     process = snapshot(target.pid)
     assert_equal_to_account(process, account)
     assert in_order(["Upcall.compare", "qsort_r", "Upcall.sort"],

@@ -19,7 +19,7 @@ class Main {
     public static void main(String[] arguments) throws Exception {
         try (ExecutorService requests = Executors.newVirtualThreadPerTaskExecutor()) {
             for (int i = 0; i < 10; i++)
-                requests.submit(() -> new Connection().query());
+                requests.submit(new Connection()::query);
             System.out.println("{}");
         }
     }

@@ -28,7 +28,8 @@ public class Upcall {
                 return;
             }
             Account.print();
-        }).start();
+            Account.parkForEver();
+        }, "printer").start();
         sort();
     }
 }
