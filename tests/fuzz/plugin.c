@@ -13,6 +13,8 @@ enum { WORD = sizeof(uint64_t), MOST_CHANGES = 64, WORDS_AIMED_AT_PER_READ = 64 
 
 enum { RECENT_PAGES = 4093, MOST_DIRECT_READS = 200000, RUNS_PER_PRINTING = 8 };
 
+enum { CHANGES_PER_ONE_TO_THE_PROBE = 16 };
+
 /* For what runs at each read, and is not under test. The copy itself is still checked. */
 #ifdef __clang__
 #define UNWATCHED __attribute__((no_sanitize("coverage", "address", "undefined")))
@@ -47,8 +49,9 @@ static struct arena arena;
 static struct capture_options *options;
 static struct capture *capture;
 static struct page_cache *pristine;
-static ARRAY(uint64_t) places;
-static size_t direct_reads; /* in this run */
+static ARRAY(uint64_t) places; /* in the order of their first reading */
+static size_t probed_places;   /* the first ones */
+static size_t direct_reads;    /* in this run */
 
 static struct page *load_page(uint64_t start, bool may_use_files)
 {
@@ -148,6 +151,24 @@ static void each_remembered_symbol(struct pps_host *host, const struct pps_modul
     }
 }
 
+static __typeof__(((struct pps_host *)NULL)->find_symbol) host_find_symbol;
+
+static bool find_remembered_symbol(struct pps_host *host, const struct pps_module *module,
+                                   const char *name, struct pps_symbol *symbol)
+{
+    static struct table searches;
+    void **cell = table_cell(&searches, &arena, hash_text(name), module->start);
+    if (!*cell) {
+        *cell = ARENA_NEW(&arena, symbol_array);
+        if (host_find_symbol(host, module, name, symbol))
+            remember_symbol(*cell, symbol);
+    }
+    const symbol_array *found = *cell;
+    if (found->count)
+        *symbol = found->items[0];
+    return found->count;
+}
+
 struct file {
     const char *text;
     size_t size;
@@ -180,11 +201,16 @@ static enum pps_probe_result probe(struct pps_host *host, struct pps_runtime *ru
 {
     host_each_symbol = host->each_symbol;
     host->each_symbol = each_remembered_symbol;
+    host_find_symbol = host->find_symbol;
+    host->find_symbol = find_remembered_symbol;
     host_read_file = host->read_file;
     host->read_file = read_remembered_file;
     host_read = host->read;
     host->read = pristine ? read_directly : read_and_record;
-    return pps_plugin.probe(host, runtime);
+    const enum pps_probe_result result = pps_plugin.probe(host, runtime);
+    if (!pristine)
+        probed_places = places.count;
+    return result;
 }
 
 static void learn_places(void)
@@ -234,13 +260,21 @@ static void exchange(struct patch *patch)
     }
 }
 
+/* What the probe reads gets few changes. A JVM's tables are most of the places, and a change to
+ * them either does nothing or ends the run before it has reached a thread. */
+static uint64_t place_for(uint16_t number, bool is_probed)
+{
+    const size_t first = is_probed || probed_places == places.count ? 0 : probed_places;
+    const size_t count = is_probed && probed_places ? probed_places : places.count - first;
+    return places
+        .items[first + (count > UINT16_MAX ? number * count / (UINT16_MAX + 1) : number % count)];
+}
+
 static struct patch patch_for(struct change change)
 {
-    const uint64_t index = places.count > UINT16_MAX
-                               ? change.place * places.count / (UINT16_MAX + 1)
-                               : change.place % places.count;
-    const uint64_t place = places.items[index];
-    const uint64_t another = places.items[change.value % places.count];
+    const bool is_probed = change.kind > UINT8_MAX - UINT8_MAX / CHANGES_PER_ONE_TO_THE_PROBE;
+    const uint64_t place = place_for(change.place, is_probed);
+    const uint64_t another = place_for((uint16_t)change.value, is_probed);
     const size_t offset = change.offset % WORD;
     switch (change.kind % KIND_COUNT) {
     case SET_BYTE:
