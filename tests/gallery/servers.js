@@ -1,7 +1,6 @@
 // What the Node scenes share: their report, and peers on loopback in processes of their own.
 const { spawn } = require('child_process');
 const { once } = require('events');
-const net = require('net');
 const { setTimeout: sleep } = require('timers/promises');
 
 const HOST = '127.0.0.1';
@@ -55,31 +54,31 @@ function keepRequesting(port, path, clients = 4) {
   }, `http://${HOST}:${port}${path}`, clients);
 }
 
-// Resolves to how to connect. It has a table `accounts` with two rows.
-async function postgresql() {
-  const address = await firstLineOf('/usr/bin/python3', '-B', '-c', `import sys
+// Has a function of servers.py start a server, and resolves to the server's address.
+function startedBy(name) {
+  return firstLineOf('/usr/bin/python3', '-B', '-c', `import sys
 sys.path.append(sys.argv[1])
 import servers
-sys.stdout.write(servers.postgresql()[1])`, __dirname);
+sys.stdout.write(str(servers.${name}()[1]))`, __dirname);
+}
+
+// Resolves to how to connect. It has a table `accounts` with two rows.
+async function postgresql() {
   const { host, port, user, dbname } = Object.fromEntries(
-    address.split(' ').map((pair) => pair.split('=')));
+    (await startedBy('postgresql')).split(' ').map((pair) => pair.split('=')));
   return { host, port: Number(port), user, database: dbname };
 }
 
 async function redis() {
-  const probe = net.createServer();
-  const port = await listen(probe);
-  await once(probe.close(), 'close');
-  spawn('redis-server', ['--bind', HOST, '--port', port, '--save', ''], { stdio: 'ignore' }).unref();
-  for (;;) {
-    const socket = net.connect(port, HOST);
-    const isUp = await once(socket, 'connect').then(() => true, () => false);
-    socket.destroy();
-    if (isUp) return { host: HOST, port };
-    await sleep(20);
-  }
+  return { host: HOST, port: Number(await startedBy('redis')) };
+}
+
+// Its first answer loads code, which from a cold disk may hold the loop for long.
+function reportingOnceWarm(server) {
+  return server.once('request', (_, response) => response.on('close', () => report()));
 }
 
 module.exports = {
-  HOST, elsewhere, keepRequesting, listen, postgresql, redis, report, request, serveElsewhere, sleep,
+  HOST, elsewhere, keepRequesting, listen, postgresql, redis, report, reportingOnceWarm, request,
+  serveElsewhere, sleep,
 };

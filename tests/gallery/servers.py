@@ -76,6 +76,14 @@ def gunicorn(application, listener, **settings):
     return pid
 
 
+def redis():
+    """Returns its pid and its port, once it listens."""
+    port = free_port()
+    server = subprocess.Popen(f"redis-server --bind 127.0.0.1 --port {port} --logfile log".split())
+    connect(port).close()
+    return server.pid, port
+
+
 def postgresql():
     """Returns the postmaster's pid, and how to connect. It has a table `accounts` with two rows."""
     import psycopg2

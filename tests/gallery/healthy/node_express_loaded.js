@@ -3,7 +3,7 @@
 const fs = require('fs/promises');
 const http = require('http');
 const express = require('express');
-const { keepRequesting, listen, report, sleep } = require('../servers');
+const { keepRequesting, listen, reportingOnceWarm, sleep } = require('../servers');
 
 const app = express();
 app.get('/', async (_, response) => {
@@ -11,5 +11,4 @@ app.get('/', async (_, response) => {
   await sleep(2);
   response.json(text.repeat(50).match(/(\w+\s?)+/g).length);
 });
-listen(http.createServer(app).once('request', () => report()))
-  .then((port) => keepRequesting(port, '/'));
+listen(reportingOnceWarm(http.createServer(app))).then((port) => keepRequesting(port, '/'));

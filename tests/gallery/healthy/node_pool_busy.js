@@ -3,8 +3,8 @@
 // nodes: 18-
 const crypto = require('crypto');
 const http = require('http');
-const { keepRequesting, listen, report } = require('../servers');
+const { keepRequesting, listen, reportingOnceWarm } = require('../servers');
 
-listen(http.createServer((_, response) => {
+listen(reportingOnceWarm(http.createServer((_, response) => {
   crypto.pbkdf2('password', 'salt', 20000, 32, 'sha256', (error, key) => response.end(key));
-}).once('request', () => report())).then((port) => keepRequesting(port, '/', 8));
+}))).then((port) => keepRequesting(port, '/', 8));

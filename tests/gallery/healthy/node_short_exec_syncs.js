@@ -2,7 +2,7 @@
 // nodes: 18-
 const { execSync } = require('child_process');
 const http = require('http');
-const { keepRequesting, listen, report } = require('../servers');
+const { keepRequesting, listen, reportingOnceWarm } = require('../servers');
 
-listen(http.createServer((_, response) => response.end(execSync('sleep 0.03')))
-  .once('request', () => report())).then((port) => keepRequesting(port, '/', 2));
+listen(reportingOnceWarm(http.createServer((_, response) => response.end(execSync('sleep 0.03')))))
+  .then((port) => keepRequesting(port, '/', 2));

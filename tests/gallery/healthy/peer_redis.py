@@ -1,14 +1,12 @@
 # Redis, with jemalloc's threads, one busy client and one that waits for a job.
-import subprocess
 import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))
 import servers  # noqa: E402
 
-port = servers.free_port()
-redis = subprocess.Popen(f"redis-server --bind 127.0.0.1 --port {port} --logfile log".split())
+redis, port = servers.redis()
 worker, counter = servers.connect(port), servers.connect(port)
 worker.sendall(b"BLPOP jobs 0\r\n")
 servers.keep_doing(lambda: (counter.sendall(b"INCR hits\r\n"), counter.recv(100)))
-servers.report_and_rest(redis.pid)
+servers.report_and_rest(redis)

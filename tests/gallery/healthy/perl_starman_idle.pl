@@ -4,7 +4,9 @@ use warnings;
 use IO::Socket::INET;
 use Plack::Loader;
 
-my $port = IO::Socket::INET->new(Listen => 1, LocalAddr => '127.0.0.1')->sockport;
+# The server can bind to it beside this socket, but the kernel gives it to nobody else.
+my $reservation = IO::Socket::INET->new(LocalAddr => '127.0.0.1', ReuseAddr => 1);
+my $port = $reservation->sockport;
 
 sub begin { syswrite STDOUT, "{}\n"; return }
 
