@@ -8,7 +8,8 @@ the form "key: value":
     says             a regular expression to be found in the first lines of text; may be repeated.
                      Of a healthy service, in its default output, which must then fit in 30 lines
     probable         "no" if the finding must be certain
-    core             "yes" if a core must give the same verdict, cause and line
+    core             "yes" if a core must give the same verdict, cause and line; "at rest" if one
+                     that catches a timer's work cannot, so that the scene may be played again
     pythons          "3.8-" or "3.8-3.12": it needs the standard library only, and is also played
                      on the oldest and the newest of the matrix in that range or, with
                      PYPERLSTACK_EVERY_PYTHON=1, on all

@@ -5,7 +5,7 @@
 # says: KeyError
 # says: dispatch
 # pythons: 3.8-
-# core: yes
+# core: at rest
 # quick: yes
 import asyncio
 

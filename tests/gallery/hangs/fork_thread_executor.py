@@ -17,6 +17,8 @@ def resize():
 
 
 images.submit(resize).result()
+with images._idle_semaphore:  # Until then the worker may have its lock, which the child needs.
+    pass
 child = os.fork()
 if child == 0:
     images.submit(resize).result()  # <- here

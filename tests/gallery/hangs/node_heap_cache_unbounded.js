@@ -3,7 +3,7 @@
 // cause: heap
 // says: near its limit
 // environment: NODE_OPTIONS=--max-old-space-size=64 --max-semi-space-size=1
-// core: yes
+// core: at rest
 // nodes: 18-
 const http = require('http');
 const v8 = require('v8');
