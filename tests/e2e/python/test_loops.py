@@ -64,8 +64,11 @@ def test_only_the_users_frames_are_not_marked_as_library(tmp_path):
 def test_a_match_has_its_pattern_and_only_with_locals_its_string(python, source, tmp_path):
     with running(python, tmp_path, "loops.py", "backtrack") as target:
         target.report()
-        wait_until(lambda: "Pattern" in str(snapshot(target.pid)["threads"][0].get("busy")),
-                   "the match to begin")
+
+        def is_matching():
+            return "Pattern" in str(snapshot(target.pid, status=None)["threads"][0].get("busy"))
+
+        wait_until(is_matching, "the match to begin")
         operand = target.operand(source)
         plain, full = snapshot(operand), snapshot(operand, "--locals")
     assert plain["threads"][0]["busy"]["what"] == "re.Pattern.match (pattern '(a+)+b')"

@@ -3,6 +3,7 @@
 import os
 
 from harness.stepping import step, stop_after
+from harness.target import wait_until
 from harness.tool import frames_of, run, snapshot, thread_of
 from python.interpreters import EVERY, ONE_OF_EACH, named, on, python_stack, running
 
@@ -11,13 +12,16 @@ STEPS_AFTER_ENTRY = 8
 UNUSED_STACK = 1024
 
 
+def is_marked(frames):
+    return any(frame.get("undecoded") or frame.get("unplaced") for frame in frames)
+
+
 def stack_or_doubt(target):
     """The names of the Python frames, or None if the stack is marked as not to be trusted."""
     result = run("--json", target.pid, status=None)
     frames = frames_of(result.snapshots[0]["threads"][0], "python")
-    is_marked = any(frame.get("undecoded") or frame.get("unplaced") for frame in frames)
-    assert result.status == is_marked, result.stderr
-    return None if is_marked else [frame["function"] for frame in frames]
+    assert result.status == is_marked(frames), result.stderr
+    return None if is_marked(frames) else [frame["function"] for frame in frames]
 
 
 def stop_at_evaluator(target):
@@ -68,14 +72,22 @@ def test_a_call_that_has_returned_is_not_shown_as_the_next_begins(python, tmp_pa
 def test_running_thread_only_ever_shows_real_calls(python, tmp_path):
     callers = {"ping": {"busy", "<genexpr>"}, "pong": {"ping"}, "<genexpr>": {"pong"},
                "busy": {"<module>"}, "say": {"busy"}}
+
+    def ten_are_trusted():
+        """A thread that gets no CPU between the tool's attempts stays at an awkward instruction."""
+        result = run("--json", *[target.pid] * 10, status=None)
+        assert len(result.snapshots) == 10
+        for (thread,) in (process["threads"] for process in result.snapshots):
+            if is_marked(frames_of(thread, "python")):
+                continue
+            names = [name.rpartition(".")[2] for name, _, _ in python_stack(thread)]
+            assert names[-2:] == ["busy", "<module>"]
+            assert all(caller in callers[name] for name, caller in zip(names, names[1:])), names
+        return result.status == 0
+
     with running(python, tmp_path, "running.py", "busy") as target:
         target.report()
-        snapshots = run("--json", *[target.pid] * 10).snapshots
-    assert len(snapshots) == 10
-    for process in snapshots:
-        names = [name.rpartition(".")[2] for name, _, _ in python_stack(process["threads"][0])]
-        assert names[-2:] == ["busy", "<module>"]
-        assert all(caller in callers[name] for name, caller in zip(names, names[1:])), names
+        wait_until(ten_are_trusted, "ten stacks in a row are unmarked")
 
 
 @on(named("system", "3.11.0", "3.11.4", "3.12.0", "3.12.15", "3.13.16", "3.15.1"))

@@ -244,6 +244,12 @@ def deadlock():
             pass
 
 
+def await_main_thread(*_):
+    """A fatal error prints every thread's frames, and may crash on those of one that runs."""
+    sys.setprofile(None)
+    stage.await_sleep(os.getpid())
+
+
 if "faulthandler" in sys.argv:
     import faulthandler
     faulthandler.enable()
@@ -251,6 +257,7 @@ stage.say({})
 stage.listen()
 if "thread" in sys.argv:
     threading.stack_size(1 << 20)
+    threading.setprofile(await_main_thread)
     threading.Thread(target=globals()[sys.argv[1]]).start()
 else:
     globals()[sys.argv[1]]()

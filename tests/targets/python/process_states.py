@@ -73,6 +73,7 @@ class Finalizer(object):
 
 def finalizing():
     play(hang)
+    stage.await_sleep(stage.tids["hang"])  # From the shutdown on, taking the GIL would end it.
     sys.finalized_late = Finalizer()
 
 

@@ -42,6 +42,16 @@ def enter(name):
     tids[name] = own_tid()
 
 
+def await_sleep(tid):
+    """A thread that only wants the GIL is woken as this one lets go of it to read."""
+    while True:
+        stat = os.open("/proc/self/task/%d/stat" % tid, os.O_RDONLY)
+        state = os.read(stat, 4096).rpartition(b")")[2].split()[0]
+        os.close(stat)
+        if state == b"S":
+            return
+
+
 def play(scene, *arguments, **options):
     name = options.get("name", scene.__name__)
     entered = threading.Event()
