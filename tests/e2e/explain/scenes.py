@@ -3,7 +3,6 @@
 import re
 import shutil
 from dataclasses import dataclass
-from pathlib import Path
 
 from harness.compiler import build
 from harness.tool import TARGETS, run, thread_of, timeless
@@ -39,9 +38,7 @@ class Scene:
         return self.ids[role][1]
 
     def settle(self):
-        pids = {pid for pid, _ in self.ids.values()}
-        self.target.wait_blocked(*(int(task.name) for pid in pids
-                                   for task in Path(f"/proc/{pid}/task").iterdir()))
+        self.target.wait_all_blocked(*{pid for pid, _ in self.ids.values()})
 
     def tree(self, *options, **keywords):
         """The snapshots of all its processes, by pid."""

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from pathlib import Path
 
 from explain.scenes import play, program, python_scenes
 from harness.schema import VALIDATOR
@@ -29,13 +30,12 @@ def test_json_has_one_line_that_gives_the_same_verdict_when_read_back(start):
 
 def test_a_followed_process_is_never_stopped(start):
     target = python(start, "import subprocess\n"
-                           "child = subprocess.Popen(['perl', '-e', '1 while 1'])\n"
-                           "print(child.pid, flush=True)\n"
-                           "child.wait()")
+                           "script = 'syswrite STDOUT, qq(0\\n); 1 while 1'\n"
+                           "subprocess.Popen(['perl', '-e', script]).wait()")
     result, trace = traced("--json", target.pid, strace=["-e", "trace=ptrace"])
     (child,) = result.snapshots[0]["followed"]
     assert child["threads"][0]["state"] == "running" and result.status == 0
-    assert f", {child['pid']}" not in trace
+    assert not re.search(rf", {child['pid']}\b", trace)
 
 
 def test_only_so_many_are_followed(start):
@@ -52,6 +52,8 @@ def test_a_master_gets_the_hint_about_its_children(start):
     target = python(start, "import os, signal\n"
                            "if os.fork() and os.fork(): print(0, flush=True)\n"
                            "signal.pause()")
+    children = Path(f"/proc/{target.pid}/task/{target.pid}/children").read_text().split()
+    target.wait_blocked(*children)
     assert f"to see its children too: pyperlstack --tree {target.pid}\n" in run(target.pid).stdout
     assert "--tree" not in run("--tree", target.pid).stdout
 

@@ -22,7 +22,7 @@ def searches(trace):
 def test_a_wait_that_needs_no_search_gets_none(start, command, name, count):
     scene = play(start, command(), name, count)
     _, trace = traced("--no-stop", scene.target.pid, strace=["-e", "trace=%file"])
-    assert searches(trace) == 0 and f"/proc/{os.getpid()}" not in trace
+    assert searches(trace) == 0 and not re.search(rf"/proc/{os.getpid()}\b", trace)
 
 
 @pytest.mark.parametrize("name", ["poll_and_select", "unix_both_read", "flock_cycle"])

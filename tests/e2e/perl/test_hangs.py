@@ -7,7 +7,7 @@ import pytest
 from gallery.scene import GALLERY, Scene
 from harness.runtimes import matrix_parameter
 from harness.target import wait_until
-from harness.tool import frames_of, snapshot
+from harness.tool import PATIENCE, frames_of, snapshot
 from perl import builds
 
 READY = r'syswrite STDOUT, "{}\n";'
@@ -18,7 +18,6 @@ WITH_THREADS = [
 ]
 MATCHES = ["match_backtracks", "substitution_backtracks"]
 ENDLESS = r"my $slow = qr/^(?:a+b?){1,40}$/; my $text = 'a' x 90 . '!';"
-PATIENCE = 10
 
 
 def scene(kind, name):

@@ -30,7 +30,7 @@ def parked(start, tmp_path):
         script.write_text(PROGRAM)
         target = start(*command, script)
         target.report()
-        target.wait_blocked()
+        target.wait_all_blocked()
         return target
 
     return start_parked
@@ -170,7 +170,7 @@ def test_pointer_compression_gives_native_frames_and_a_warning(parked):
 def test_a_v8_without_metadata_gives_native_frames_and_a_warning(start):
     target = start(build("v8/impostor.c", "-rdynamic"))
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     warning = warning_with_native_frames(target)
     assert "13.4.114-electron.0" in warning and "v8dbg_" in warning
 

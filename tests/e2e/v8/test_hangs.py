@@ -21,12 +21,13 @@ def line_of(text):
 
 def settled_waits(target, tids):
     """A thread may also sleep on its way to the wait, so ask until all have arrived."""
-    target.wait_blocked(*tids.values())
-    process = snapshot(target.pid)
+    target.wait_all_blocked()
+    result = run("--json", target.pid, status=None)
+    (process,) = result.snapshots
     threads = {name: thread_of(process, tid) for name, tid in tids.items()}
     arrived = all({"epoll_pwait", "epoll_wait", "Atomics.wait"} & set(functions_of(thread))
                   for thread in threads.values())
-    return arrived and SimpleNamespace(process=process, **threads)
+    return arrived and result.status == 0 and SimpleNamespace(process=process, **threads)
 
 
 @pytest.fixture(scope="module", params=ALL_BUILDS)

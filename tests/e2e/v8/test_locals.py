@@ -20,7 +20,7 @@ def calls(request, tmp_path_factory):
     target = Target([request.param, *COMMAND], tmp_path_factory.mktemp("locals"))
     try:
         target.report()
-        target.wait_blocked()
+        target.wait_all_blocked()
         return variables(snapshot(target.pid, "--locals"), target.pid)
     finally:
         target.end()
@@ -61,7 +61,7 @@ def test_a_local_variable_hides_a_captured_one(calls):
 def test_thousands_of_captured_functions_are_not_all_examined(start):
     target = start(SYSTEM_NODE, SCRIPTS / "bundle.js")
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     has(variables(snapshot(target.pid, "--locals"), target.pid)["descend"], depth="100",
         **{"...": "(more are left out)"})
 
@@ -74,7 +74,7 @@ def test_optimized_code_has_its_values_or_says_that_it_has_not(calls):
 def test_a_core_has_the_same_variables_and_none_is_read_unasked(start):
     target = start(SYSTEM_NODE, *COMMAND)
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     assert not any(variables(snapshot(target.pid), target.pid).values())
     live = snapshot(target.pid, "--locals")
     assert [note["code"] for note in live["notes"]] == ["v8-locals"]
@@ -85,7 +85,7 @@ def test_a_core_has_the_same_variables_and_none_is_read_unasked(start):
 def test_an_option_that_does_not_apply_earns_a_note(start):
     target = start("perl", "-e", '$| = 1; print "{}\\n"; <STDIN>')
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     notes = snapshot(target.pid, "--tasks", "--locals")["notes"]
     assert [note["message"] for note in notes] == ["--tasks does not apply to perl"]
     assert not snapshot(target.pid).get("notes")

@@ -31,7 +31,7 @@ def start_loops(start, directory, node):
     target = start(node, "--expose-gc", SCRIPT, directory / "fifo",
                    env=os.environ | {"UV_THREADPOOL_SIZE": "2"})
     worker, main = target.report(), target.report()
-    target.wait_blocked(*target.tids())
+    target.wait_all_blocked()
     return target, main, worker
 
 
@@ -186,7 +186,7 @@ def test_a_crowd_of_timers_is_cut_short_unless_all_are_asked_for(start):
     target = start(SYSTEM_NODE, "-e", "for (let i = 0; i < 600; i++) setTimeout(function wake() {},"
                                       " 500000 + i); fs.writeSync(1, '{}\\n')")
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     (loop,) = snapshot(target.pid)["loops"]
     assert (len(select(loop["handles"], callback="wake")), loop["more_handles"]) == (512, 88)
     (loop,) = snapshot(target.pid, "--tasks")["loops"]
@@ -199,7 +199,7 @@ def test_timers_that_keep_nothing_alive_do_not_hide_the_one_that_does(start):
         setInterval(function flush() {}, 900000);
         fs.writeSync(1, '{}\\n')""")
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     assert "kept alive by an interval of 15 min, flush" in run(target.pid).stdout
 
 
@@ -215,7 +215,7 @@ def test_the_stat_of_a_polling_watcher_is_not_taken_for_work(start, tmp_path):
         for (const _ of [1, 2]) fs.open(process.argv[1], () => {});
         fs.watchFile('.', () => {});
         fs.writeSync(1, '{}\\n')""")
-    target.wait_blocked(*target.tids())
+    target.wait_all_blocked()
     (loop,) = snapshot(target.pid)["loops"]
     assert [request["operation"] for request in loop["requests"]] == ["open", "open"]
     assert len(select(loop["handles"], type="fs_poll", keeps_alive=True)) == 1

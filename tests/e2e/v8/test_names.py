@@ -18,7 +18,7 @@ def printed_name(site):
 def test_methods_constructors_and_webassembly(start, node):
     target = start(node, SCRIPTS / "methods.js")
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     frames = callers_of("park", thread_of(snapshot(target.pid), target.pid))
     text = run(target.pid).stdout
     target.tell()

@@ -21,7 +21,7 @@ def parked(start, node, script, *arguments, **options):
     """The target, its snapshot, and the callers of park() in that."""
     target = start(node, script, **options)
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     process = snapshot(target.pid, *arguments)
     return target, process, callers_of("park", thread_of(process, target.pid))
 
@@ -136,7 +136,7 @@ def test_a_timer_is_placed_by_the_source_map(start, tmp_path):
     script.write_text("require('fs').writeSync(1, '{}\\n');\nsetInterval(() => {}, 500000);\n")
     target = start(SYSTEM_NODE, script)
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     (finding,) = snapshot(target.pid)["findings"]
     assert (finding["at"]["file"], finding["at"]["line"]) == (f"{tmp_path}/src/lib/größe 😀.ts", 41)
 

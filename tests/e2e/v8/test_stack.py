@@ -19,7 +19,7 @@ def chain(request, tmp_path_factory):
     try:
         worker, main = target.report(), target.report()
         target.report()
-        target.wait_blocked(target.pid, worker["tid"])
+        target.wait_all_blocked()
         process = snapshot(target.pid)
         text = run(f"{target.pid}/{target.pid}").stdout
         main_account = account_of(target)
@@ -111,7 +111,7 @@ def check_chain(start, node, source="live", flags=()):
     command, options = chain_command(node, flags=flags)
     target = start(*command, **options)
     target.report(), target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     frames = script_frames(thread_of(snapshot(target.pid), target.pid))
     operand = target.gcore() if source == "gcore" else None
     if source == "kernel":

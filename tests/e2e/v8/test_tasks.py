@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.target import Target
+from harness.target import Target, wait_until
 from harness.tool import run, snapshot
 from v8.nodes import SCRIPTS, SYSTEM_NODE, builds
 
@@ -19,7 +19,7 @@ def start_awaits(start, directory, node):
     target = start(node, SCRIPTS / "awaits.js", directory / "fifo")
     worker = target.report()["tid"]
     target.report()
-    target.wait_blocked(target.pid, worker)
+    target.wait_all_blocked()
     return target, worker
 
 
@@ -100,7 +100,7 @@ def test_a_core_has_the_same_tasks(start, tmp_path, node):
 def test_collected_calls_are_not_counted(start, node):
     target = start(node, "--expose-gc", SCRIPTS / "crowd.js", 1000, 20000, 0)
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     tasks = snapshot(target.pid, "--tasks")["tasks"]
     assert Counter(tuple(functions(task)) for task in tasks) == {("acquire", "transfer"): 1000}
 
@@ -108,7 +108,7 @@ def test_collected_calls_are_not_counted(start, node):
 def test_equal_chains_are_counted_and_none_is_sought_unasked(start):
     target = start(SYSTEM_NODE, "--expose-gc", SCRIPTS / "crowd.js", 48, 0, 0)
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     text = run("--tasks", "--group", target.pid).stdout
     assert "48 tasks: waits for a promise" in text and text.count("js      acquire") == 1
     assert "48 in acquire (crowd.js:8) < transfer (crowd.js:9)" in text
@@ -121,14 +121,19 @@ def test_a_heap_that_changes_under_the_search_gives_no_false_chain(start, node):
     target.report()
     callers = {"leftInner": "leftOuter", "rightInner": "rightOuter"}
     seen = Counter()
-    for _ in range(int(os.environ.get("PYPERLSTACK_CHURN", 5))):
+
+    def look():
         process = snapshot(target.pid, "--tasks", status=None)
         for task in process.get("tasks", []):
             chain = tuple(functions(task))
             seen[chain] += 1
             assert len(chain) == 1 or chain == (chain[0], callers.get(chain[0]))
             assert all(frame["line"] == LINES[frame["function"]] for frame in task["frames"])
-    assert seen["leftInner", "leftOuter"] > 0
+        return seen["leftInner", "leftOuter"]
+
+    for _ in range(int(os.environ.get("PYPERLSTACK_CHURN", 5)) - 1):
+        look()
+    wait_until(look, "a whole chain has been seen")
 
 
 @pytest.mark.matrix
@@ -142,6 +147,6 @@ def test_beyond_the_limit_calls_are_only_counted(start):
 def test_a_long_chain_of_promises_is_gone_over_once(start):
     target = start(SYSTEM_NODE, SCRIPTS / "queue.js", 60000)
     target.report()
-    target.wait_blocked()
+    target.wait_all_blocked()
     text = run("--tasks", "--group", target.pid).stdout
     assert "59999 tasks: waits for a call of compact" in text
