@@ -1,11 +1,11 @@
-# One task makes the same blocking call of 0.3 s again and again, and yields in between.
+# One task makes the same blocking call of 0.1 s again and again, and yields in between.
 import asyncio
 import time
 
 
 async def poll():
     while True:
-        time.sleep(0.3)
+        time.sleep(0.1)
         await asyncio.sleep(0)
 
 
