@@ -77,6 +77,12 @@ static bool vet(struct live *live, struct live_thread *subject)
     return true;
 }
 
+static bool is_suspect(struct live *live, pid_t tid)
+{
+    return live_habit(live, tid)->delicacy != SEEMS_ROBUST ||
+           writes_large_blocks(live->target.process, tid);
+}
+
 void live_vet_runners(struct live *live)
 {
     const struct timespec interval = to_timespec(GLANCE_INTERVAL);
@@ -94,7 +100,7 @@ void live_vet_runners(struct live *live)
     /* These have had no CPU to speak of. */
     ARRAY_EACH (thread, &live->target.threads) {
         struct live_thread *subject = live_thread_of(*thread);
-        if (subject->needs_vetting && live_habit(live, (*thread)->tid)->delicacy != SEEMS_ROBUST)
+        if (subject->needs_vetting && is_suspect(live, (*thread)->tid))
             live_leave_alone(live, subject, REASON_DELICATE);
         subject->needs_vetting = false;
     }

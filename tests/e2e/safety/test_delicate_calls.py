@@ -1,12 +1,13 @@
 """Calls that a stop would cut short, and ordinary programs that must be sampled all the same."""
 
+import os
 import platform
 import signal
 
 import pytest
 
 from harness.target import wait_until
-from harness.tool import snapshot
+from harness.tool import run, snapshot
 from harness.tracing import traced
 from native.shapes import hung, program
 from safety.delicate import CUT_SHORT, ORDINARY, REPEATED, delicate, early_returns, sample
@@ -26,6 +27,21 @@ def test_a_thread_that_does_not_compute_notices_nothing(start, call):
         return counts(target)["early"]
 
     wait_until(notices_a_real_stop, "the target shows that it would have noticed")
+
+
+def test_a_writer_that_waits_long_for_a_cpu_notices_nothing(start, tmp_path):
+    """Woken for its next piece, it seems to run. Its rivals share its session, and so its turns."""
+    (tmp_path / "busy").touch()
+    cpu = min(os.sched_getaffinity(0))
+    rival = f"taskset -c {cpu} sh -c 'while [ -e busy ]; do :; done' &"
+    target = delicate(lambda *command: start("sh", "-c", f'{rival} {rival} exec "$@"', "sh",
+                                             *command), "pipe")
+    os.sched_setaffinity(target.pid, [cpu])
+    os.sched_setscheduler(target.pid, os.SCHED_IDLE, os.sched_param(0))
+    for _ in range(10):
+        assert run("--no-follow", target.pid, status=None).status in (0, 1)
+    (tmp_path / "busy").unlink()
+    assert early_returns(target) == 0
 
 
 @pytest.mark.parametrize("call", ["low-water", "pipe", "getrandom"])
