@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from harness.terminal import read_to_end
 from harness.tool import PROGRAM, environment, run, snapshot
 from native.shapes import copy, hung, program, shape
 
@@ -18,7 +19,7 @@ def tids(process):
 def test_operand_forms(start):
     target = shape(start, "threads", 4, threads=5)
     pid, everyone = target.pid, target.tids()
-    _, first, second, third, fourth = everyone
+    first, second, third, fourth = sorted(everyone[1:])
     for operand, expected in {
         pid: everyone,
         f"/proc/{pid}": everyone,
@@ -26,7 +27,8 @@ def test_operand_forms(start):
         second: [second],
         f"/proc/{pid}/task/{third}": [third],
         f"{pid}/{pid}": [pid],
-        f"{pid}/{first},{third}-{fourth}": [first, third, fourth],
+        f"{pid}/{first},{third}-{fourth}":
+            [first, *(tid for tid in everyone if third <= tid <= fourth)],
     }.items():
         process = snapshot(operand)
         assert (process["pid"], sorted(tids(process))) == (pid, sorted(expected)), operand
@@ -104,9 +106,7 @@ def on_terminal(*arguments, **variables):
     with subprocess.Popen([PROGRAM, *map(str, arguments)], stdout=theirs,
                           env=environment(TERM="xterm") | variables):
         os.close(theirs)
-        output = os.read(ours, 1 << 16)
-    os.close(ours)
-    return output.decode()
+        return read_to_end(ours).decode()
 
 
 def test_colour_only_on_a_terminal(start):

@@ -119,9 +119,7 @@ def serve(start, tmp_path):
     """Starts elfutils' debuginfod on a directory, and gives its URL."""
 
     def serve_directory(directory, wanted_id):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
+        port = reservation.getsockname()[1]
         start("debuginfod", "--port", port, "--database", tmp_path / "index", "-F", directory,
               env=environment(LD_PRELOAD=str(loopback_only())), stderr=subprocess.DEVNULL)
         url = f"http://127.0.0.1:{port}"
@@ -137,7 +135,11 @@ def serve(start, tmp_path):
         wait_until(has_indexed, "debuginfod has indexed the files")
         return url
 
-    return serve_directory
+    # It keeps the port from all but a server that asks for that very one.
+    with socket.socket() as reservation:
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind(("127.0.0.1", 0))
+        yield serve_directory
 
 
 def loopback_only():

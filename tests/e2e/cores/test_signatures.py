@@ -11,6 +11,7 @@ import pytest
 from cores.dying import die, native_program, needs_kernel_cores
 from harness.schema import VALIDATOR
 from harness.target import wait_until
+from harness.terminal import read_to_end
 from harness.tool import PROGRAM, run, snapshot
 
 pytestmark = needs_kernel_cores
@@ -91,12 +92,11 @@ def test_progress_bar(cores, start):
     """The pipe keeps the run going until the bar is due."""
     ours, theirs = pty.openpty()
     tool = start(PROGRAM, "--group", "-o", os.devnull, "-", *cores, stderr=theirs)
+    os.close(theirs)
     tool.process.stdin.write(cores[0].read_bytes())
     wait_until(lambda: (tool.process.stdin.write(bytes(4096)) and
                         select.select([ours], [], [], 0)[0]),
                "it has run for long enough")
     tool.process.stdin.close()
     assert tool.process.wait() == 0
-    assert re.search(rb"\[#+ +\] [1-4] of 5 files.*\r\033\[K$", os.read(ours, 1 << 16))
-    os.close(ours)
-    os.close(theirs)
+    assert re.search(rb"\[#+ +\] [1-4] of 5 files.*\r\033\[K$", read_to_end(ours))

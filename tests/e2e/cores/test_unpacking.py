@@ -13,6 +13,7 @@ import pytest
 
 from harness import privileges
 from harness.target import wait_until
+from harness.terminal import read_to_end
 from harness.tool import PROGRAM, environment, run, snapshot
 from native.shapes import shape
 from native.toy import toy_plugin
@@ -61,7 +62,8 @@ def test_damage_is_reported(core, packer):
     assert result.status in (1, 2) and "truncated" in result.stderr
 
     middle = len(data) // 2
-    result = run("-", input=data[:middle] + b"\xff" * 64 + data[middle + 64:], status=None)
+    inverted = bytes(byte ^ 0xff for byte in data[middle:middle + 64])
+    result = run("-", input=data[:middle] + inverted + data[middle + 64:], status=None)
     assert result.status in (1, 2) and f"the {packer} data is" in result.stderr
 
 
@@ -97,8 +99,8 @@ def test_scratch_file_is_gone_before_the_next_core_is_read(core, start, tmp_path
     (tmp_path / "dump").write_bytes(packed("zstd", core.read_bytes()))
     tool = start(PROGRAM, "--json", "dump", "dump", "-", env=environment(TMPDIR=str(scratch)))
     tool.report(), tool.report()
-    tool.wait_blocked()
     worker = int(Path(f"/proc/{tool.pid}/task/{tool.pid}/children").read_text())
+    tool.wait_blocked(tool.pid, worker)
     files = [os.readlink(fd) for pid in (tool.pid, worker)
              for fd in Path(f"/proc/{pid}/fd").iterdir()]
     assert not [name for name in files if name.startswith(str(scratch))]
@@ -130,6 +132,7 @@ def test_full_disk(core, tmp_path):
 def test_progress_on_a_terminal(core, start):
     ours, theirs = pty.openpty()
     tool = start(PROGRAM, "-o", os.devnull, "-", stderr=theirs)
+    os.close(theirs)
     tool.process.stdin.write(core.read_bytes())
 
     def feed_until_it_speaks():
@@ -137,8 +140,6 @@ def test_progress_on_a_terminal(core, start):
         return select.select([ours], [], [], 0)[0]
 
     wait_until(feed_until_it_speaks, "it shows progress")
-    assert b"unpacking: " in os.read(ours, 1000)
     tool.process.stdin.close()
+    assert b"unpacking: " in read_to_end(ours)
     assert tool.process.wait() == 0
-    os.close(ours)
-    os.close(theirs)
