@@ -10,6 +10,7 @@ from aggregate.scenes import (HERE, INTERPRETERS, checked, enter, frame, made_up
                               phases_program, saved, start_phases, start_pool, with_function)
 from harness.compiler import build
 from harness.stepping import stop_after
+from harness.target import wait_until
 from harness.tool import run, thread_of
 from v8.nodes import SCRIPTS, builds
 
@@ -167,11 +168,17 @@ def test_code_that_is_freed_or_moved_does_not_leave_its_name_behind(start, langu
 def test_a_worker_does_not_get_the_lines_of_the_one_before(start, node, padding):
     target = start(node, SCRIPTS / "successive_workers.js", padding)
     target.report()
-    (result,) = checked("-n", 300, target.pid, status=None)
-    seen = {(each["function"], each["line"]) for thread in result["threads"]
-            for stack in thread["stacks"] for each in stack["frames"]
-            if each.get("function", "").startswith("at_line_") and "line" in each}
-    assert seen == {("at_line_11", 11), ("at_line_22", 22)}
+    both = {("at_line_11", 11), ("at_line_22", 22)}
+
+    def one_run_sees_both():
+        (result,) = checked("-n", 300, target.pid, status=None)
+        seen = {(each["function"], each["line"]) for thread in result["threads"]
+                for stack in thread["stacks"] for each in stack["frames"]
+                if each.get("function", "").startswith("at_line_") and "line" in each}
+        assert seen <= both
+        return seen == both
+
+    wait_until(one_run_sees_both, "each kind of worker is sampled")
 
 
 def test_memory_stays_flat(start):

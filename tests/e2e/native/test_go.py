@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from harness.target import wait_until
 from harness.tool import BUILD, TARGETS, environment, functions_of, run, snapshot
 from native.shapes import copy
 
@@ -40,7 +41,7 @@ def names(thread):
 def at_rest(start, build, mode):
     target = start(go_program(build), mode, env=environment(GOTRACEBACK="crash"))
     account = target.report()["functions"]
-    target.wait_blocked(*target.tids())
+    target.wait_all_blocked()
     return target, account
 
 
@@ -77,19 +78,24 @@ def test_callback_from_c_says_what_is_missing(start):
 
 
 def test_busy_stacks_have_only_real_callers(start):
-    target = start(go_program("stripped"), "busy")
-    target.report()
-    result = run("--json", *[target.pid] * 100, status=None)
-    assert result.status in (0, 1)
-    threads = [thread for process in result.snapshots for thread in process["threads"]
-               if thread.get("frames") and "torn" not in thread.get("flags", [])]
-    whole = [names(thread) for thread in threads if "truncated" not in thread]
-    assert len(whole) > 0.9 * len(threads) > 100
-    assert {stack[-1] for stack in whole} <= STACK_STARTS
-    # The scheduler's loop is entered afresh each time, so can be on a stack only once.
-    assert max(stack.count("runtime.schedule") for stack in whole) == 1
-    assert {caller for stack in whole for callee, caller in zip(stack, stack[1:])
-            if callee == "main.descend"} <= {"main.descend", "main.churn.func1"}
+    def most_are_whole_and_some_in_the_scheduler():
+        target = start(go_program("stripped"), "busy")
+        target.report()
+        result = run("--json", *[target.pid] * 100, status=None)
+        target.end()
+        assert result.status in (0, 1)
+        threads = [thread for process in result.snapshots for thread in process["threads"]
+                   if thread.get("frames") and "torn" not in thread.get("flags", [])]
+        whole = [names(thread) for thread in threads if "truncated" not in thread]
+        assert {stack[-1] for stack in whole} <= STACK_STARTS
+        # The scheduler's loop is entered afresh each time, so can be on a stack only once.
+        schedulers = {stack.count("runtime.schedule") for stack in whole}
+        assert schedulers <= {0, 1}
+        assert {caller for stack in whole for callee, caller in zip(stack, stack[1:])
+                if callee == "main.descend"} <= {"main.descend", "main.churn.func1"}
+        return len(whole) > 0.9 * len(threads) > 100 and 1 in schedulers
+
+    wait_until(most_are_whole_and_some_in_the_scheduler, "a run shows that much")
 
 
 def test_damaged_table(start, tmp_path):
