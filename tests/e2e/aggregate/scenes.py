@@ -25,8 +25,13 @@ def phases_program(*flags):
 def start_phases(start, *arguments, program=None, **options):
     target = start(program or phases_program(), *arguments, **options)
     target.roles = target.report()
-    target.wait_blocked(target.pid, target.roles["sleeper"])
-    return target
+    return resting(target)
+
+
+def resting(phases):
+    """Also after a snapshot, which wakes both sleepers since their frames need all registers."""
+    phases.wait_blocked(phases.pid, phases.roles["sleeper"])
+    return phases
 
 
 def enter(target, phase):

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from aggregate.scenes import (checked, frame, made_up, names, saved, start_phases, start_pool,
-                              with_function)
+from aggregate.scenes import (checked, frame, made_up, names, resting, saved, start_phases,
+                              start_pool, with_function)
 from harness.tool import run, snapshot
 
 
@@ -35,7 +35,8 @@ def test_processes_and_cores_merge_whatever_their_addresses(start):
     pcs = {snapshot(each.pid)["threads"][0]["frames"][0]["pc"] for each in targets}
     if len(pcs) == 1:
         pytest.skip("addresses are not randomised here")
-    (result,) = checked("-g", targets[0].pid, targets[1].pid, targets[2].operand("kernel"))
+    first, second, third = map(resting, targets)
+    (result,) = checked("-g", first.pid, second.pid, third.operand("kernel"))
     assert [group["count"] for group in result["groups"]] == [3, 3]
     sleepers = with_function(result["groups"], "sleep_for_ever")["threads"]
     assert {(each["pid"], each["tid"]) for each in sleepers} == {

@@ -7,7 +7,7 @@ import pytest
 from aggregate.sampler import Sampler
 from aggregate.scenes import HERE, PYTHON, checked, saved, with_function
 from harness.compiler import build
-from harness.tool import run
+from harness.tool import run, timeless
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_a_deadlock_is_told_in_every_form_and_when_read_back(deadlocked, options
     direct, again = run(*options, deadlocked.pid).stdout, run("-", input=kept).stdout
     assert "deadlock" in direct.split("\n\n")[1]
     # The first paragraph has the rate, which no two runs share.
-    assert again.split("\n\n")[1:] == direct.split("\n\n")[1:]
+    assert timeless(again).split("\n\n")[1:] == timeless(direct).split("\n\n")[1:]
 
 
 def test_an_interrupted_run_still_finds_the_deadlock(deadlocked):
@@ -73,7 +73,7 @@ def test_an_interrupted_run_still_finds_the_deadlock(deadlocked):
 def deadlock_lines(*arguments, **options):
     (paragraph,) = [each for each in run(*arguments, **options).stdout.split("\n\n")
                     if each.startswith("deadlock: ")]
-    return paragraph
+    return timeless(paragraph)
 
 
 @pytest.mark.parametrize("options", [["-g"], ["--thread", "left"], ["-g", "-n", 3]])

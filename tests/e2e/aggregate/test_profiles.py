@@ -8,9 +8,10 @@ import time
 import pytest
 
 from aggregate.sampler import Sampler
-from aggregate.scenes import (HERE, INTERPRETERS, PYTHON, checked, enter, made_up, names,
-                              profile_of, saved, start_phases)
+from aggregate.scenes import (HERE, INTERPRETERS, PYTHON, checked, made_up, names, profile_of,
+                              resting, saved, start_phases)
 from harness.compiler import build
+from harness.target import wait_until
 from harness.tool import PATIENCE, run, thread_of
 
 WORKER = [(50, 50, "walk:4", "walk:5", "walk:5", "main:2", "app`_start"),
@@ -69,7 +70,7 @@ def test_a_plain_snapshot_and_a_brief_report_have_no_table():
 def test_a_deadlock_comes_before_the_table(start):
     target = start(build("aggregate/deadlock.c", "-pthread"))
     target.report()
-    target.wait_blocked(*target.tids())
+    target.wait_all_blocked()
     for options in [], ["--group"]:
         report = run("-n", 2, *options, target.pid).stdout
         assert report.index("deadlock:") < report.index("top functions")
@@ -93,7 +94,9 @@ def test_wakeups_are_counted_and_ours_are_not(start, language):
         sampler.process.send_signal(signal.SIGSTOP)
         os.waitpid(sampler.process.pid, os.WUNTRACED)
         for _ in range(wakeups):
-            enter(target, "")
+            target.tell()
+            target.report()
+            wait_until(lambda: target.state() == "S", "it sleeps again")
         sampler.process.send_signal(signal.SIGCONT)
         (result,) = sampler.finish()
     (thread,) = result["threads"]
@@ -161,7 +164,7 @@ def test_live_threads_are_chosen_by_cpu(start, sampling):
     target = start_phases(start, "spin")
     for option, tids in (("--on-cpu", {target.roles["spinner"]}),
                          ("--off-cpu", {target.pid, target.roles["sleeper"]})):
-        (result,) = checked(option, *sampling, target.pid, status=None)
+        (result,) = checked(option, *sampling, resting(target).pid, status=None)
         assert {thread["tid"] for thread in result["threads"]} == tids
 
 
@@ -181,7 +184,7 @@ def test_a_core_cannot_be_chosen_from_by_cpu():
 def test_idle_helpers_are_left_out_and_that_is_said(start):
     target = start("node", "-e", "fs.writeSync(1, '{}\\n'); fs.readSync(0, Buffer.alloc(1))")
     target.report()
-    target.wait_blocked(*target.tids())
+    target.wait_all_blocked()
     (result,) = checked("-n", 4, target.pid, status=None)
     result.pop("warnings", None)  # a helper may have been caught moving
     helpers = [thread for thread in result["threads"] if thread["tid"] != target.pid]

@@ -56,7 +56,7 @@ class Machine:
     def __init__(self, start):
         self._start = start
         outer = start("unshare", "--pid", "--fork", "--kill-child", "--mount-proc",
-                      "sh", "-c", "echo {}; exec cat")
+                      "sh", "-c", "echo {}; read line")
         outer.report()
         (init,) = children_of(outer.pid)
         self.entering = ["nsenter", "--target", init, "--pid", "--mount", f"--wd={start.directory}"]

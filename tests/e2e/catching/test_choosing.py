@@ -44,9 +44,9 @@ def test_names_and_command_lines(machine, tmp_path):
 
 
 def test_it_never_finds_itself_nor_the_shell_that_quotes_the_glob(machine):
-    machine.start(PROGRAM, "--after", 1000, "--run", "sh", "-c", "echo {}; exec cat").report()
+    machine.start(PROGRAM, "--after", 1000, "--run", "sh", "-c", "echo {}; read line").report()
     assert [process["command"][0] for process in machine.run("-j", "--name", "*", status=None)
-            .snapshots if process["command"][0] not in ("cat", "sh")] == []
+            .snapshots if process["command"][0] != "sh"] == []
     for glob in "pyperlstack", "pps-*", "*nobody-has-this*":
         result = machine.run("--name", glob, before=["sh", "-c", '"$@"; exit', "sh"], status=2)
         assert f"no process matches --name '{glob}'" in result.stderr and not result.stdout

@@ -30,6 +30,7 @@ def stacks(process):
 def test_core_equals_the_live_process(start, source, name, flags, threads):
     target = shape(start, name, 3, flags=flags, threads=threads)
     live = snapshot(target.pid, "-s")
+    target.wait_all_blocked()
     core = target.operand(source)
     dead = snapshot(core, "-s")
     assert stacks(dead) == stacks(live)

@@ -98,7 +98,10 @@ class Target:
         return self.status(tid)["State"][0]
 
     def wait_blocked(self, *tids):
-        """Waits until the threads (by default the main one) all sleep and stay asleep."""
+        """Waits until the threads (by default the main one) all sleep and stay asleep.
+
+        A snapshot wakes each sleeper that it stops, so wait again before the next look.
+        """
 
         def observe():
             statuses = [self.status(tid) for tid in tids or [self.pid]]
@@ -178,5 +181,5 @@ def asleep(start, *command):
     """A target that has reported once, and whose threads all sleep."""
     target = start(*command)
     target.report()
-    target.wait_blocked(*target.tids())
+    target.wait_all_blocked()
     return target

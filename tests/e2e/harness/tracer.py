@@ -54,7 +54,7 @@ def sleeps(target, tid):
 
 @contextlib.contextmanager
 def attached(target, *arguments, tids=None, calls="", operand=None, **options):
-    """Begins once the threads, by default the first, have had their first stop. They must sleep."""
+    """Begins once the threads, by default the first, are past their first stop. They must sleep."""
     tids = [target.pid] if tids is None else tids
     if tids:
         target.wait_blocked(*tids)
@@ -64,7 +64,8 @@ def attached(target, *arguments, tids=None, calls="", operand=None, **options):
 
     def is_traced(tid):
         assert tracer.process.poll() is None, tracer.result(None).stderr
-        return target.status(tid)["TracerPid"] != "0" and sleeps(target, tid) > before[tid]
+        return (target.status(tid)["TracerPid"] != "0" and sleeps(target, tid) > before[tid]
+                and target.state(tid) != "t")
 
     with contextlib.closing(tracer):
         wait_until(lambda: all(map(is_traced, tids)), "it is traced")

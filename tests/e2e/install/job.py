@@ -22,7 +22,7 @@ def start_job(start, kind):
     target = start(*(JDK.with_options("still", "-Xint", "-XX:+UseSerialGC").command("Job")
                      if kind == "java" else (interpreter, SCRIPTS / script)))
     account = target.report()
-    target.wait_blocked(*target.tids())
+    target.wait_all_blocked()
     return target, account
 
 

@@ -81,4 +81,5 @@ def test_it_reads_dwarf_and_demangles_like_the_usual_build(root, start):
     frames = process["threads"][0]["frames"]
     (frame,) = [frame for frame in frames if frame.get("function") == "space::wait(int)"]
     assert frame["file"].endswith("sleeper.cc")
+    target.wait_blocked()
     assert frames == snapshot(target.pid, "--source")["threads"][0]["frames"]

@@ -46,7 +46,9 @@ def test_running_and_sleeping_threads_are_read(start, differences):
     (spinner,) = [tid for tid in target.tids()[1:] if target.status(tid)["Name"] == "shapes"]
     sleepers = set(target.tids()) - {spinner}
     target.wait_blocked(*sleepers)
-    old, new = snapshot(target.pid, env=imitating(*differences)), snapshot(target.pid)
+    old = snapshot(target.pid, env=imitating(*differences))
+    target.wait_blocked(*sleepers)
+    new = snapshot(target.pid)
     assert "spin" in functions_of(thread_of(old, spinner))
     for tid in sleepers:
         assert thread_of(old, tid)["frames"] == thread_of(new, tid)["frames"] != []
@@ -57,6 +59,7 @@ def test_ids_inside_a_container_are_found_without_nspid(start):
     outer = start("unshare", "--pid", "--fork", "--kill-child", "/usr/bin/python3", "-c", THREADS)
     outer.report()
     pid = int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
+    outer.wait_all_blocked(pid)
     threads = snapshot(pid, env=imitating("nspid"))["threads"]
     assert [thread["inner_tid"] for thread in threads] == [1, 2]
 

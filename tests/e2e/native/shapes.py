@@ -20,7 +20,7 @@ def hung(start, *command, threads=1, **options):
     target = start(*command, **options)
     for _ in range(threads):
         target.report()
-    target.wait_blocked(*target.tids())
+    target.wait_all_blocked()
     return target
 
 

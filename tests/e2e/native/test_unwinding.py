@@ -8,6 +8,7 @@ from harness.peers import eu_stack, native_addresses
 from harness.tool import functions_of, run, snapshot, thread_of
 from native.shapes import CHAIN, WORKER_CHAIN, has_chain, hung, program, shape
 
+SYSCALL_LENGTH = 2
 BUILDS = {
     "pie": (),
     "fixed-address": ("-no-pie",),
@@ -27,6 +28,12 @@ SHAPES = {
 }
 
 
+def by_eu_stack(target):
+    """Once it is back in any call that a stop has made it repeat."""
+    target.wait_all_blocked()
+    return eu_stack("-p", target.pid)
+
+
 @pytest.mark.parametrize("name", SHAPES)
 @pytest.mark.parametrize("build", BUILDS)
 def test_addresses_equal_eu_stack(start, build, name):
@@ -34,14 +41,14 @@ def test_addresses_equal_eu_stack(start, build, name):
     process = snapshot(target.pid)
     assert has_chain(process["threads"][0], SHAPES[name])
     assert functions_of(process["threads"][0])[-1] == "_start"
-    assert native_addresses(process) == eu_stack("-p", target.pid)
+    assert native_addresses(process) == by_eu_stack(target)
 
 
 @pytest.mark.parametrize("build", ["pie", "static", "frame-pointers"])
 def test_every_thread(start, build):
     target = shape(start, "threads", 20, flags=BUILDS[build], threads=21)
     process = snapshot(target.pid)
-    assert native_addresses(process) == eu_stack("-p", target.pid)
+    assert native_addresses(process) == by_eu_stack(target)
     assert [thread["name"] for thread in process["threads"]] == ["shapes"] + ["worker"] * 20
     assert all(has_chain(thread, WORKER_CHAIN) for thread in process["threads"][1:])
 
@@ -55,8 +62,10 @@ def test_code_without_tables_is_followed_to_its_returns(start, tmp_path, level, 
     (expected,) = eu_stack("-p", hung(start, whole, name, 5).pid).values()
     (found,) = native_addresses(snapshot(hung(start, tmp_path / "bare", name, 5).pid,
                                          status=None)).values()
+    # A second attempt may find the thread about to repeat the call that the first one stopped.
+    assert found[0] in (expected[0], expected[0] - SYSCALL_LENGTH)
     # Beyond main, functions never return.
-    assert found[:len(expected) - 2] == expected[:-2]
+    assert found[1:len(expected) - 2] == expected[1:-2]
 
 
 def test_running_thread_is_stopped_and_released(start):

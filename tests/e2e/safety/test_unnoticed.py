@@ -11,7 +11,7 @@ from harness import compiler
 from harness.peers import eu_stack
 from harness.privileges import needs_namespaces
 from harness.target import wait_until
-from harness.tool import PROGRAM, environment, functions_of, run, snapshot
+from harness.tool import PROGRAM, environment, functions_of, run, snapshot, thread_of
 from harness.tracing import traced
 from native.shapes import has_chain, program, shape
 from safety.witness import HARMS, counts, harms, kill_tool_at_random, witness
@@ -130,9 +130,16 @@ def test_no_stop_marks_the_script_frames_of_a_running_thread(start, command, fun
 def test_no_stop_says_why_running_javascript_has_no_frames(start):
     target = start("node", "-e", r'require("fs").writeSync(1, "{}\n"); for (;;);')
     target.report()
-    notes = snapshot(target.pid, "--no-stop", status=1)["notes"]
+
+    def while_it_runs():
+        result = run("--json", "--no-stop", target.pid, status=None)
+        thread = thread_of(result.snapshots[0], target.pid)
+        return thread["state"] == "running" and "wait" not in thread and result
+
+    # It sleeps for a moment whenever V8 compiles, or the disk is read.
+    (process,) = wait_until(while_it_runs, "it runs").check(1).snapshots
     assert any(note["code"] == "v8-no-registers" and f"thread {target.pid} " in note["message"]
-               for note in notes)
+               for note in process["notes"])
 
 
 @needs_namespaces

@@ -20,10 +20,13 @@ static inline int own_tid(void)
     return (int)syscall(SYS_gettid);
 }
 
+/* Under one lock, so that a thread whose line is out has no more to wait for. */
 static inline void announce(void)
 {
+    flockfile(stdout);
     printf("{\"tid\": %d}\n", own_tid());
     fflush(stdout);
+    funlockfile(stdout);
 }
 
 static inline void start_thread_at(void *(*body)(void *), void *argument)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 tool, delicate = sys.argv[1:]
 SCRIPTS = {
@@ -40,6 +41,8 @@ for name, command in SCRIPTS.items():
     target = start(*command)
     target.stdout.readline()
     time.sleep(0.3)
+    while name.endswith("asleep") and ") S " not in Path(f"/proc/{target.pid}/stat").read_text():
+        time.sleep(0.02)
     found[name] = inspect(target, "--json") | {"alive": target.poll() is None}
     target.kill()
     target.wait()
