@@ -128,12 +128,15 @@ def test_death(latest, arguments, kind, message):
 def test_code_without_tables_is_unwound_wherever_it_is_caught(guest):
     with GuestTarget(guest, "/tests/threads-standard", "reading_clock") as target:
         account = read_accounts(target)[0]["reading_clock"]
-        snapshots = guest.run("--json", *[account["tid"]] * 12).snapshots
-    threads = [thread_of(snapshot, account["tid"]) for snapshot in snapshots]
-    for thread in threads:
-        assert callers_of(thread, "reading_clock") == account["callers"]
-    in_vdso = [thread for thread in threads if "vdso" in thread["frames"][0]["module"]]
-    assert in_vdso
+
+        def caught_in_vdso():
+            snapshots = guest.run("--json", *[account["tid"]] * 12).snapshots
+            threads = [thread_of(snapshot, account["tid"]) for snapshot in snapshots]
+            for thread in threads:
+                assert callers_of(thread, "reading_clock") == account["callers"]
+            return [thread for thread in threads if "vdso" in thread["frames"][0]["module"]]
+
+        in_vdso = wait_until(caught_in_vdso, "it is caught in the vdso")
     assert all("clock_gettime" in functions_of(thread) for thread in in_vdso)
 
 

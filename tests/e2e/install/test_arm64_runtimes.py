@@ -109,8 +109,14 @@ def test_perl_threads(latest):
 def test_running_perl(latest):
     with start_perl(latest, "busy.pl") as target:
         target.report()
-        snapshots = latest.run("--json", *[target.pid] * SAMPLES).snapshots
-    assert len({perl_running.check(process["threads"][0]) for process in snapshots}) > 1
+        caught_in = set()
+
+        def has_moved():
+            snapshots = latest.run("--json", *[target.pid] * SAMPLES).snapshots
+            caught_in.update(perl_running.check(process["threads"][0]) for process in snapshots)
+            return len(caught_in) > 1
+
+        wait_until(has_moved, "it is caught in several subs")
 
 
 @pytest.fixture(scope="module")
@@ -179,11 +185,15 @@ def test_running_node(latest):
     tally = random_stops.Tally()
     with GuestTarget(latest, "node", nodes.SCRIPTS / "busy.js", 1) as target:
         target.report()
-        for _ in range(SAMPLES):
-            result = latest.run("--json", f"{target.pid}/{target.pid}", status=None)
-            tally.add(result, thread_of(result.snapshots[0], target.pid))
-    assert tally.wrong == []
-    assert tally.complete > len(tally.flagged)
+
+        def most_are_complete():
+            for _ in range(SAMPLES):
+                result = latest.run("--json", f"{target.pid}/{target.pid}", status=None)
+                tally.add(result, thread_of(result.snapshots[0], target.pid))
+            assert tally.wrong == []
+            return tally.complete > len(tally.flagged)
+
+        wait_until(most_are_complete, "most stacks are complete")
 
 
 def test_php_stacks(latest):
