@@ -137,7 +137,7 @@ def test_polling_wait_of_python_2(python, tmp_path):
         tid = account_of(target)["tids"]["poller"]
 
         def named_wait():
-            wait = thread_of(snapshot(target.pid), tid).get("wait", {})
+            wait = thread_of(snapshot(target.pid, status=None), tid).get("wait", {})
             return wait.get("kind") == "event" and wait
 
         assert wait_until(named_wait, "the poller sleeps")["timed"]

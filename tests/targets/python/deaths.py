@@ -74,6 +74,7 @@ def lock_at_shutdown():
     sys.flusher.file = io.BufferedWriter(Stuck(), 1)
     stage.play(sys.flusher.file.write, b"more than fits")
     entered.wait()
+    stage.await_sleep(stage.tids["write"])
 
 
 def free_none():
