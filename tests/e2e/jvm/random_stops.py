@@ -142,6 +142,10 @@ def stacks_at(target, moments):
 
 def samples(target, count):
     """Of the live process, with what the plugin keeps from one to the next."""
-    (process,) = run("--json", "--samples", count, "--rate", 500, f"{target.pid}/{target.tid}",
-                     status=None).snapshots
-    return process["threads"][0]["stacks"]
+    def unless_torn():
+        """Once in a long while the thread is not stopped. Which stack that gave is not said."""
+        (process,) = run("--json", "--samples", count, "--rate", 500, f"{target.pid}/{target.tid}",
+                         status=None).snapshots
+        return all(each["code"] != "stack-torn" for each in process.get("warnings", [])) and process
+
+    return wait_until(unless_torn, "each sample has stopped the thread")["threads"][0]["stacks"]
