@@ -213,11 +213,20 @@ static enum pps_probe_result probe(struct pps_host *host, struct pps_runtime *ru
     return result;
 }
 
+/* The capture here reads no waits, and so would spare the plugin what only a verdict needs. */
+static void walk_for_verdicts(struct pps_host *host, void *state)
+{
+    host->wants &= ~(uint32_t)PPS_WANT_STACKS_ONLY;
+    pps_plugin.walk(host, state);
+}
+
 static void learn_places(void)
 {
     static struct elf_cache files;
     struct pps_plugin recording = pps_plugin;
     recording.probe = probe;
+    if (getenv("FUZZ_VERDICTS"))
+        recording.walk = walk_for_verdicts;
     options = fuzz_options(&recording);
     const char *path = getenv("FUZZ_CORE");
     AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Becomes a JVM that runs Subject.java: the system's, or that of the release in $SUBJECT_JAVA."""
+"""Becomes a JVM that runs Subject.java."""
 
 import os
 import sys
@@ -7,12 +7,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "tests" / "e2e"))
 
-from jvm.jdks import JDKS, PREDICTABLE, SYSTEM  # noqa: E402
+from jvm.jdks import PREDICTABLE, SYSTEM  # noqa: E402
 
-release = int(os.environ.get("SUBJECT_JAVA", SYSTEM.release))
-jdk = next(each for each in JDKS if each.release == release)
 # No thread wakes by itself, and the core leaves out the files.
 QUIET = ["-XX:+UseSerialGC", "-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0",
          "-XX:-DumpPrivateMappingsInCore", "-XX:-DumpSharedMappingsInCore", "-Xmx8m", "-Xss256k"]
-command = jdk.with_options("quiet", *PREDICTABLE, *QUIET).command("Subject")
+command = SYSTEM.with_options("quiet", *PREDICTABLE, *QUIET).command("Subject")
 os.execve(command[0], command, os.environ | {"MALLOC_ARENA_MAX": "1"})
