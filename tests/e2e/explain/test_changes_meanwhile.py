@@ -26,6 +26,20 @@ def held_up(start, call, change, *pids, path=None):
     return [tool.report() for _ in pids]
 
 
+def test_a_thread_that_has_come_back_to_its_call_is_not_stuck(start):
+    target = asleep(start, "/usr/bin/python3", "-c",
+                    "import queue; print(0, flush=True); queue.Queue().get()")
+
+    def stir():
+        os.kill(target.pid, signal.SIGSTOP)
+        wait_until(lambda: target.state() == "T", "it stops")
+        os.kill(target.pid, signal.SIGCONT)
+        target.wait_blocked()
+
+    (process,) = held_up(start, "clock_nanosleep", stir, target.pid)
+    assert process["threads"][0]["wait"]["second_look"] == "moved"
+
+
 @pytest.mark.parametrize("comes, second_look", [(False, "same"), (True, "moved")])
 def test_a_thread_that_comes_after_the_snapshot_might_end_a_wait(start, comes, second_look):
     target = start(compiler.build("explain/latecomer.c", "-pthread"))

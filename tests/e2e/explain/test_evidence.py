@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 import select
 import shutil
-import signal
 import socket
 import struct
 import subprocess
@@ -16,7 +14,7 @@ import pytest
 from gallery.scene import GALLERY, Scene
 from harness import compiler
 from harness.privileges import needs_namespaces
-from harness.target import asleep, wait_until
+from harness.target import wait_until
 from harness.tool import PROGRAM, environment, snapshot
 
 PRELUDE = """import os, select, signal, socket, struct, sys, threading, time
@@ -110,32 +108,6 @@ client.recv(1)""")
     target.wait_blocked(client)
     process = snapshot(client, "--check")
     assert {party["pid"] for party in process["threads"][0]["wait"]["on"]} == {target.pid, client}
-
-
-def second_look_after(start, target, change):
-    """At the main thread. The tool is held up between its snapshot and that look."""
-    log = start.directory / "log"
-    log.touch()
-    tool = start("strace", "-f", "-o", log, "-e", "trace=clock_nanosleep",
-                 "-e", "inject=clock_nanosleep:signal=STOP:when=1", PROGRAM, "--json", target.pid,
-                 env=environment(ASAN_OPTIONS="detect_leaks=0"))
-    worker = wait_until(lambda: re.search(r"(\d+) +--- stopped", log.read_text()), "it is held")
-    change()
-    os.kill(int(worker[1]), signal.SIGCONT)
-    return tool.report()["threads"][0]["wait"]["second_look"]
-
-
-def test_a_thread_that_has_come_back_to_its_call_is_not_stuck(start):
-    target = asleep(start, "/usr/bin/python3", "-c",
-                    "import queue; print(0, flush=True); queue.Queue().get()")
-
-    def stir():
-        os.kill(target.pid, signal.SIGSTOP)
-        wait_until(lambda: target.state() == "T", "it stops")
-        os.kill(target.pid, signal.SIGCONT)
-        target.wait_blocked()
-
-    assert second_look_after(start, target, stir) == "moved"
 
 
 def test_a_master_gets_a_second_to_start_another_worker(start):

@@ -13,7 +13,7 @@ def build(source, *flags, name=None, compiler="cc"):
     source = TARGETS / source
     command = [compiler, str(source), *map(str, flags)]
     digest = hashlib.sha256(repr(command).encode())
-    for path in [source, *sorted(source.parent.glob("*.h"))]:
+    for path in [source, *sorted({*source.parent.glob("*.h"), *TARGETS.glob("*/*.h")})]:
         digest.update(path.read_bytes())
     output = BUILD / "targets" / digest.hexdigest()[:16] / (name or source.stem)
     if not output.exists():
