@@ -26,11 +26,51 @@ static const struct queue_class *class_of_queue(const struct jvm *jvm, uint64_t 
     return NULL;
 }
 
+/* Its two ends count on for ever, and wrap around. */
+static uint32_t length_of_deque(const struct jvm *jvm, uint64_t deque)
+{
+    const int32_t length = (int32_t)((uint32_t)jvm_number(jvm, deque, "top") -
+                                     (uint32_t)jvm_number(jvm, deque, "base"));
+    return length > 0 ? (uint32_t)length : 0;
+}
+
+struct deque_walk {
+    const struct jvm *jvm;
+    jvm_item_visitor *visit;
+    void *context;
+    uint32_t count;
+};
+
+static bool count_deque(void *context, uint64_t deque)
+{
+    struct deque_walk *walk = context;
+    walk->count += length_of_deque(walk->jvm, deque);
+    return true;
+}
+
+static bool visit_deque(void *context, uint64_t deque)
+{
+    struct deque_walk *walk = context;
+    const struct jvm *jvm = walk->jvm;
+    const struct jvm_array ring = jvm_array(jvm, jvm_ref(jvm, deque, "array"));
+    const uint32_t base = (uint32_t)jvm_number(jvm, deque, "base");
+    const uint32_t length = ring.has_objects && ring.length ? length_of_deque(jvm, deque) : 0;
+    for (uint32_t i = 0; i < length && walk->count < MOST_QUEUED; i++, walk->count++) {
+        const uint64_t item = jvm_item(jvm, &ring, (base + i) % ring.length);
+        if (item && !walk->visit(walk->context, item))
+            return false;
+    }
+    return true;
+}
+
 uint32_t jvm_queue_length(const struct jvm *jvm, uint64_t queue)
 {
     const struct queue_class *known = class_of_queue(jvm, queue);
-    if (!known)
-        return 0;
+    if (!known) {
+        struct deque_walk walk = {.jvm = jvm};
+        jvm_each_item(jvm, queue, count_deque, &walk);
+        return walk.count;
+    }
     const uint64_t atomic = jvm_ref(jvm, queue, known->length);
     const int64_t length =
         atomic ? jvm_number(jvm, atomic, "value") : jvm_number(jvm, queue, known->length);
@@ -61,7 +101,7 @@ bool jvm_each_queued(const struct jvm *jvm, uint64_t queue, jvm_item_visitor *vi
 {
     const struct queue_class *known = class_of_queue(jvm, queue);
     if (!known)
-        return true;
+        return jvm_each_item(jvm, queue, visit_deque, &(struct deque_walk){jvm, visit, context, 0});
     if (known->array)
         return each_of_first(jvm, jvm_ref(jvm, queue, known->array), MOST_QUEUED, visit, context);
     struct jvm_chain chain = {.next = jvm_ref(jvm, queue, known->first_node), .link = "next"};

@@ -11,7 +11,8 @@
 /* Return false to stop, which the walks then return. */
 typedef bool jvm_item_visitor(void *context, uint64_t item);
 
-/* Of one of the JDK's BlockingQueues that keep a count, or Jetty's; 0 for any other. */
+/* Of one of the JDK's BlockingQueues that keep a count, Jetty's, or a ForkJoinPool's array of
+ * deques; 0 for any other. */
 uint32_t jvm_queue_length(const struct jvm *jvm, uint64_t queue);
 bool jvm_each_queued(const struct jvm *jvm, uint64_t queue, jvm_item_visitor *visit, void *context);
 

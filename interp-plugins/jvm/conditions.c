@@ -240,5 +240,5 @@ void jvm_report_condition_wait(struct jvm_scene *scene, struct jvm_actor *actor,
     jvm_begin_wait(scene, actor, wait);
     judge_expectation(scene, actor, is_for_news);
     if (wait.object == fork_join_task)
-        jvm_add_fork_join_runners(scene, actor);
+        jvm_add_fork_join_parties(scene, actor, object);
 }

@@ -3,6 +3,7 @@
 #include "jvm/pools.h"
 
 #define COMPLETABLE JVM_CONCURRENT "CompletableFuture"
+#define FORK_JOIN_TASK JVM_CONCURRENT "ForkJoinTask"
 
 /* ---- ForkJoinTasks ---- */
 
@@ -14,7 +15,7 @@ static bool runs_fork_join_task(const struct jvm_scene *scene, struct jvm_actor 
                 (actor->pool && jvm_is_a(scene->jvm, actor->pool->object, JVM_FORK_JOIN_POOL) &&
                  !jvm_looks_for_work(scene, actor));
     for (size_t i = 0; !does && i < stack->count; i++)
-        does = strcmp(stack->frames[i].method->function, JVM_CONCURRENT "ForkJoinTask.doExec") == 0;
+        does = strcmp(stack->frames[i].method->function, FORK_JOIN_TASK ".doExec") == 0;
     return does;
 }
 
@@ -42,7 +43,7 @@ static struct runners find_runners(const struct jvm_scene *scene)
     return runners;
 }
 
-void jvm_add_fork_join_runners(struct jvm_scene *scene, struct jvm_actor *actor)
+static void add_runners(struct jvm_scene *scene, struct jvm_actor *actor)
 {
     static const char table;
     void **known = pps_cell(scene->host, &table, 0);
@@ -109,6 +110,8 @@ static bool mark_task(void *context, uint64_t task)
 {
     struct debtor *debtor = context;
     const struct jvm *jvm = debtor->jvm;
+    if (jvm_is_a(jvm, task, FORK_JOIN_TASK "$RunnableExecuteAction"))
+        task = jvm_ref(jvm, task, "runnable");
     if (jvm_is_a(jvm, task, JVM_CONCURRENT "ExecutorCompletionService$QueueingFuture"))
         task = jvm_ref(jvm, task, "task");
     if (jvm_is_a(jvm, task,
@@ -116,6 +119,15 @@ static bool mark_task(void *context, uint64_t task)
         mark_dependents(debtor, jvm_ref(jvm, task, "dep"), 0);
     else
         *pps_cell(jvm->host, &by_blocker, task) = debtor;
+    /* Since Java 17, those who wait for a ForkJoinTask park with no blocker, and it lists them. */
+    struct jvm_chain waiters = {
+        .next = jvm_is_a(jvm, task, FORK_JOIN_TASK) ? jvm_ref(jvm, task, "aux") : 0,
+        .link = "next"};
+    while (jvm_chain_next(jvm, &waiters)) {
+        const uint64_t thread = jvm_ref(jvm, waiters.node, "thread");
+        if (thread)
+            *pps_cell(jvm->host, &by_blocker, thread) = debtor;
+    }
     return true;
 }
 
@@ -166,6 +178,17 @@ static const struct debtor *debtor_of(const struct jvm_scene *scene, uint64_t bl
             mark_dependents(kept((struct debtor){jvm, .runner = actor}), future, 0);
     }
     return *pps_cell(scene->host, &by_blocker, blocker);
+}
+
+void jvm_add_fork_join_parties(struct jvm_scene *scene, struct jvm_actor *actor, uint64_t task)
+{
+    const struct debtor *debtor = debtor_of(scene, task ? task : actor->object);
+    if (!debtor || !debtor->pool) {
+        add_runners(scene, actor);
+        return;
+    }
+    actor->wait->caveat = "the pool may start a spare thread for a worker that waits";
+    jvm_add_pool_as_party(scene, actor->wait, debtor->pool, "queued on");
 }
 
 bool jvm_report_future_wait(struct jvm_scene *scene, struct jvm_actor *actor, uint64_t blocker)

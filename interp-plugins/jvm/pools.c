@@ -15,26 +15,9 @@ static const char by_object;
 
 /* ---- The kinds of pool ---- */
 
-struct tally {
-    const struct jvm *jvm;
-    uint64_t now; /* as System.nanoTime() */
-    uint32_t tasks;
-};
-
-static bool count_tasks(void *context, uint64_t queue)
-{
-    struct tally *tally = context;
-    const int32_t length = (int32_t)((uint32_t)jvm_number(tally->jvm, queue, "top") -
-                                     (uint32_t)jvm_number(tally->jvm, queue, "base"));
-    tally->tasks += length > 0 ? (uint32_t)length : 0;
-    return true;
-}
-
 static uint32_t fork_join_backlog(const struct jvm *jvm, const struct jvm_pool *pool)
 {
-    struct tally tally = {.jvm = jvm};
-    jvm_each_item(jvm, jvm_queue_of(jvm, pool), count_tasks, &tally);
-    return tally.tasks;
+    return jvm_queue_length(jvm, jvm_queue_of(jvm, pool));
 }
 
 static uint32_t executor_backlog(const struct jvm *jvm, const struct jvm_pool *pool)
@@ -50,6 +33,12 @@ static uint32_t jetty_backlog(const struct jvm *jvm, const struct jvm_pool *pool
     const bool is_full = most > 0 && pool->workers + pool->lent >= most;
     return is_full ? jvm_queue_length(jvm, jvm_queue_of(jvm, pool)) : 0;
 }
+
+struct tally {
+    const struct jvm *jvm;
+    uint64_t now; /* as System.nanoTime() */
+    uint32_t tasks;
+};
 
 static bool count_if_due(void *context, uint64_t task)
 {

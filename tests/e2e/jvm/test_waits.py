@@ -63,6 +63,10 @@ WAITS = {
     "queued future": ("future", "a Future", 'the ThreadPoolExecutor "slow"'),
     "nested-1": ("future", "a Future", 'the ThreadPoolExecutor "nested"'),
     "chained-1": ("future", "a CompletableFuture", 'the ThreadPoolExecutor "chained"'),
+    "running task": ("future", "a ForkJoinTask", "forked"),
+    "queued task": ("future", "a ForkJoinTask", 'the ForkJoinPool "forked"'),
+    "wrapped task": ("future", "a Future", 'the ForkJoinPool "forked"'),
+    "queued stage": ("future", "a CompletableFuture", 'the ForkJoinPool "forked"'),
     "promise": ("future", "a CompletableFuture"),
     "idle-1": ("queue", 'work from the ThreadPoolExecutor "idle"'),
     LONG_NAME: ("sleep", "a sleep to end"),
@@ -138,7 +142,7 @@ def assert_is_right_or_unknown(process, tids):
         # Else it is what the kernel has.
         assert thread["name"] in (name, name[:15], "java", "unnamed") or name == LONG_NAME
         holders = {tids[party["tid"]] for party in wait.get("on", []) if "tid" in party}
-        assert holders <= {*WAITS[name][2:], "slow-1", "slow-2"}, name
+        assert holders <= {*WAITS[name][2:], "slow-1", "slow-2", "forked-1"}, name
         assert ("owner_state" in wait) <= (name == "heir")
 
 

@@ -202,6 +202,23 @@ public class Waits {
         waiter("promise", "waitingGet", () -> new CompletableFuture<Object>().get());
     }
 
+    static void forkJoin() throws Exception {
+        ForkJoinPool pool = new ForkJoinPool(1);
+        CompletableFuture<Thread> worker = new CompletableFuture<>();
+        Future<?> running = pool.submit(() -> {
+            Thread.currentThread().setName("forked-1");
+            worker.complete(Thread.currentThread());
+            return restOften();
+        });
+        await(worker.get(), "rest");
+        FutureTask<Integer> wrapped = new FutureTask<>(() -> 1);
+        pool.execute(wrapped);
+        waiter("running task", "get", running::get);
+        waiter("queued task", "get", pool.submit(() -> 1)::get);
+        waiter("wrapped task", "get", wrapped::get);
+        waiter("queued stage", "waitingGet", CompletableFuture.supplyAsync(() -> 1, pool)::get);
+    }
+
     static void others() throws Exception {
         Thread sleeper = waiter("a name that is too long for the kernel: \u00e9\u4e16\ud83d\ude00", "rest", Waits::rest);
         renamed = waiter("unnamed", "rest", Waits::rest);
@@ -258,6 +275,7 @@ public class Waits {
         reentries();
         readWriteLocks();
         futures();
+        forkJoin();
         others();
         initialisers();
         System.out.println("{}");
