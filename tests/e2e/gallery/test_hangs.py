@@ -43,12 +43,16 @@ def play(scene, runtime, directory):
         return cores_of(scene, target, pid) if scene.value("core") else []
 
 
+def was_at_work(process):
+    return not process.get("findings") or any("turn" in loop for loop in process.get("loops", []))
+
+
 @pytest.mark.parametrize("case", parameters("hangs"))
 def test_the_cause_is_named(tmp_path_factory, case):
     scene, runtime = case
     for _ in range(MOST_PLAYS if scene.value("core") == "at rest" else 1):
         cores = play(scene, runtime, tmp_path_factory.mktemp("scene"))
-        if not any(map(scene.misses, cores)):
+        if not any(scene.misses(process) and was_at_work(process) for process in cores):
             break
     for process in cores:
         assert not scene.misses(process), process.get("findings")

@@ -1,4 +1,4 @@
-# A pool of one connection, whose holder keeps it for 0.7 s while three others queue.
+# A pool of one connection, whose holder keeps it for 0.2 s while three others queue.
 import threading
 import time
 
@@ -12,7 +12,7 @@ engine = sqlalchemy.create_engine(
 def work():
     while True:
         with engine.connect():
-            time.sleep(0.7)
+            time.sleep(0.2)
 
 
 for _ in range(4):
