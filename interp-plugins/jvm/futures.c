@@ -187,7 +187,8 @@ void jvm_add_fork_join_parties(struct jvm_scene *scene, struct jvm_actor *actor,
         add_runners(scene, actor);
         return;
     }
-    actor->wait->caveat = "the pool may start a spare thread for a worker that waits";
+    if (actor->pool == debtor->pool)
+        actor->wait->caveat = "the pool may start a spare thread for a worker that waits";
     jvm_add_pool_as_party(scene, actor->wait, debtor->pool, "queued on");
 }
 
